@@ -1,0 +1,23 @@
+defaults:
+  - _self_
+  - sampler: tpe
+  - pruner: median
+
+_target_: hydra_plugins.meterhound_sweeper.sweeper.SearchSweeper
+_recursive_: false
+driver: meterhound.search.run.run_search
+
+params: {}
+n_trials: 24 # complete or pruned; failures do not count
+timeout: null # seconds after which no trial starts
+n_jobs: null # one per GPU, or else one per core, up to 8
+default_first: true
+prune_on: null # the metric that the pruner watches; null is the objective
+confirm_top: 3
+confirm_seeds: 3 # the trial's own, and two more
+
+storage: null # a PostgreSQL URL; null is study.db in the sweep's folder
+study_name: null
+ray_address: null
+cpus_per_trial: null # locally, the cores shared evenly; on Ray, 1
+gpus_per_trial: 0 # on Ray

@@ -1,0 +1,3 @@
+_target_: optuna.samplers.GPSampler
+seed: ${seed}
+n_startup_trials: 8

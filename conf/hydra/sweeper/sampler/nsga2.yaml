@@ -1,0 +1,3 @@
+_target_: optuna.samplers.NSGAIISampler
+seed: ${seed}
+population_size: 12

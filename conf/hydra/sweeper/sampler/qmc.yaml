@@ -1,0 +1,3 @@
+_target_: optuna.samplers.QMCSampler
+seed: ${seed}
+scramble: true

@@ -1,0 +1,93 @@
+"""One searched setting: from Hydra's sweep notation to Optuna's distributions."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from hydra.core.override_parser.types import ChoiceSweep, IntervalSweep, Override, RangeSweep
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from sweeps.errors import SweepError
+
+Pick = Callable[[str, BaseDistribution], Any]
+
+
+def storable(value: Any) -> Any:
+    """Optuna stores only scalars as choices."""
+    return json.dumps(value) if isinstance(value, list | dict) else value
+
+
+def points(name: str, distribution: BaseDistribution) -> list[Any]:
+    """Every value of a discrete distribution."""
+    if isinstance(distribution, CategoricalDistribution):
+        return list(distribution.choices)
+    if isinstance(distribution, IntDistribution):
+        return list(range(distribution.low, distribution.high + 1, distribution.step))
+    if isinstance(distribution, FloatDistribution) and distribution.step:
+        count = round((distribution.high - distribution.low) / distribution.step) + 1
+        return [round(distribution.low + index * distribution.step, 12) for index in range(count)]
+    raise SweepError(f"A grid cannot cover the interval of {name}: give it a choice or a range.")
+
+
+@dataclass
+class Scalar:
+    distribution: BaseDistribution
+    choices: list[Any] | None = None
+
+    @classmethod
+    def parse(cls, override: Override) -> "Scalar":
+        sweep = override.value()
+        if isinstance(sweep, IntervalSweep):
+            kind = IntDistribution if isinstance(sweep.start, int) and isinstance(sweep.end, int) else FloatDistribution
+            return cls(kind(sweep.start, sweep.end, log="log" in sweep.tags))  # type: ignore[arg-type]
+        if isinstance(sweep, RangeSweep):
+            # As in Python and in Hydra's grid, a range stops short of its end.
+            values = list(sweep.range())
+            if not values:
+                raise ValueError("the range is empty")
+            kind = IntDistribution if isinstance(values[0], int) else FloatDistribution
+            return cls(kind(min(values), max(values), step=abs(sweep.step), log="log" in sweep.tags))  # type: ignore[arg-type]
+        choices = [Override._convert_value(each) for each in sweep.list] if isinstance(sweep, ChoiceSweep) else [sweep]
+        return cls(CategoricalDistribution([storable(each) for each in choices]), choices)
+
+    def __str__(self) -> str:
+        if isinstance(span := self.distribution, IntDistribution | FloatDistribution):
+            return f"{span.low} to {span.high}" + (" (log)" if span.log else f" by {span.step}" if span.step else "")
+        return " or ".join(map(json.dumps, self.choices or []))
+
+    def draw(self, name: str, pick: Pick) -> Any:
+        picked = pick(name, self.distribution)
+        return self.choices[int(self.distribution.to_internal_repr(picked))] if self.choices else picked
+
+    def locate(self, name: str, value: Any) -> dict[str, tuple[BaseDistribution, Any]]:
+        """The parameters that would draw `value`: none if it lies outside this dimension."""
+        try:
+            position = self.distribution.to_internal_repr(storable(value))
+        except (TypeError, ValueError):
+            return {}
+        if not self.distribution._contains(position):
+            return {}
+        return {name: (self.distribution, self.distribution.to_external_repr(position))}
+
+
+@dataclass
+class Listed:
+    """A list whose length is searched too, such as a width for each layer."""
+
+    length: Scalar
+    each: Scalar
+
+    def __str__(self) -> str:
+        return f"length {self.length}, each {self.each}"
+
+    def draw(self, name: str, pick: Pick) -> list[Any]:
+        return [self.each.draw(f"{name}.{index}", pick) for index in range(self.length.draw(f"{name}.length", pick))]
+
+    def locate(self, name: str, value: Any) -> dict[str, tuple[BaseDistribution, Any]]:
+        if not isinstance(value, list):
+            return {}
+        found = self.length.locate(f"{name}.length", len(value))
+        for index, item in enumerate(value):
+            found |= self.each.locate(f"{name}.{index}", item)
+        return found

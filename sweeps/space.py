@@ -1,0 +1,114 @@
+"""The search space: `hydra.sweeper.params`, with the command line on top."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from hydra.errors import HydraException
+from optuna.distributions import BaseDistribution
+
+from sweeps.dimensions import Listed, Pick, Scalar, points
+from sweeps.errors import SweepError, one_line
+from sweeps.request import Request, as_override
+
+Conditions = tuple[tuple[str, Any], ...]
+
+
+@dataclass
+class Entry:
+    key: str
+    dimension: Scalar | Listed
+    conditions: Conditions
+
+    @property
+    def name(self) -> str:
+        """The name in the study. One key may have another range under each choice."""
+        under = ", ".join(as_override(*condition) for condition in self.conditions)
+        return self.key.lstrip("+") + (f" ({under})" if under else "")
+
+
+class Undecided(Exception):
+    """Carries the next parameter that a grid must branch on."""
+
+
+class Space:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        typed = {each.key_or_group for each in request.overrides}
+        entries = [
+            entry for entry in self._read(request.settings.params or {}, ()) if entry.key.lstrip("+") not in typed
+        ]
+        for each in request.overrides:
+            if each.is_sweep_override():
+                entries.append(Entry(each.get_key_element(), self._scalar(*str(each.input_line).split("=", 1)), ()))
+        # A choice is drawn before whatever depends on it.
+        self.entries = sorted(entries, key=lambda entry: len(entry.conditions))
+        if not self.entries:
+            raise SweepError("There is nothing to search: the space is empty, or the command line fixes all of it.")
+
+    def _read(self, params: dict[str, Any], conditions: Conditions, prefix: str = "") -> Iterator[Entry]:
+        for name, notation in params.items():
+            key = prefix + name
+            if "=" in name:
+                if not isinstance(notation, dict):
+                    raise SweepError(f"In the search space, {name} must head a block of settings.")
+                condition = self.request.parser.parse_override(key)
+                yield from self._read(notation, (*conditions, (condition.key_or_group, condition.value())))
+            elif isinstance(notation, dict) and notation.keys() == {"length", "each"}:
+                listed = Listed(self._scalar(key, notation["length"]), self._scalar(key, notation["each"]))
+                yield Entry(key, listed, conditions)
+            elif isinstance(notation, dict):
+                yield from self._read(notation, conditions, f"{key}.")
+            else:
+                yield Entry(key, self._scalar(key, notation), conditions)
+
+    def _scalar(self, key: str, notation: Any) -> Scalar:
+        line = f"{key}={notation}" if isinstance(notation, str) else as_override(key, notation)
+        try:
+            return Scalar.parse(self.request.parser.parse_overrides([line])[0])
+        except (HydraException, ValueError) as error:
+            raise SweepError(f"Cannot search {line}: {one_line(error)}") from None
+
+    def _active(self, values: dict[str, Any]) -> Iterator[Entry]:
+        """The entries whose conditions hold. `values` may grow while this runs."""
+        for entry in self.entries:
+            chosen = {key.lstrip("+"): value for key, value in values.items()}
+            if all(
+                (chosen[key] if key in chosen else self.request.default(key)) == value
+                for key, value in entry.conditions
+            ):
+                yield entry
+
+    def draw(self, pick: Pick) -> dict[str, Any]:
+        """One value for each config key that applies, with `pick` choosing each parameter."""
+        values: dict[str, Any] = {}
+        for entry in self._active(values):
+            values[entry.key] = entry.dimension.draw(entry.name, pick)
+        return values
+
+    def default(self) -> dict[str, tuple[BaseDistribution, Any]]:
+        """The default config as parameters, as far as it lies inside the space."""
+        found = {}
+        for entry in self._active({}):
+            found |= entry.dimension.locate(entry.name, self.request.default(entry.key))
+        return found
+
+    def grid(self, decided: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """The parameters of every point that agrees with `decided`."""
+
+        def pick(name: str, distribution: BaseDistribution) -> Any:
+            if name not in decided:
+                raise Undecided(name, distribution)
+            return decided[name]
+
+        try:
+            self.draw(pick)
+        except Undecided as branch:
+            for value in points(*branch.args):
+                yield from self.grid(decided | {branch.args[0]: value})
+        else:
+            yield decided
+
+    def describe(self) -> dict[str, str]:
+        """Each entry in a spelling of our own, which a stored study is compared with."""
+        return {entry.name: str(entry.dimension) for entry in self.entries}

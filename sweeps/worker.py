@@ -1,0 +1,87 @@
+"""What runs in a worker, on this machine or on Ray. Every message that it takes gets exactly one event back."""
+
+import gc
+import importlib
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+
+from sweeps.errors import SweepError, TrialPruned, one_line
+
+Report = Callable[[int, dict[str, float]], None]
+Job = Callable[[Report], Any]
+
+
+@dataclass
+class Progress:
+    """The worker now waits to hear whether to stop."""
+
+    step: int
+    metrics: dict[str, float]
+
+
+@dataclass
+class Done:
+    result: Any
+
+
+@dataclass
+class Pruned:
+    pass
+
+
+@dataclass
+class Failed:
+    message: str
+    kind: str  # "died" and "unlucky" say nothing about other jobs; "error" may; "refused" ends the sweep
+    details: str = ""
+
+
+Outcome = Done | Pruned | Failed
+DIED = Failed("its worker died, perhaps for lack of memory", "died")
+
+
+def failure(error: Exception) -> Failed:
+    text = one_line(error)
+    # PyTorch reports a failed allocation as a RuntimeError.
+    no_memory = isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text
+    if no_memory or isinstance(error, FloatingPointError):
+        kind = "unlucky"
+    else:
+        kind = "refused" if isinstance(error, SweepError) else "error"
+    explained = text and isinstance(error, SweepError | ValueError | FloatingPointError)
+    return Failed(text if explained else f"{type(error).__name__}: {text}", kind, traceback.format_exc())
+
+
+def preload(module: str, report: Report) -> None:
+    """Import `module` for good. Frozen objects cost the garbage collector nothing after each job."""
+    gc.disable()
+    try:
+        importlib.import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def serve(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
+    """Run jobs until told None."""
+
+    def report(step: int, metrics: dict[str, float]) -> None:
+        send(Progress(step, metrics))
+        if receive():
+            raise TrialPruned
+
+    while (job := receive()) is not None:
+        outcome: Outcome
+        try:
+            outcome = Done(cloudpickle.loads(job)(report))
+        except TrialPruned:
+            outcome = Pruned()
+        except Exception as error:
+            outcome = failure(error)
+        send(outcome)
+        # A trainer and its model refer to each other. They are freed while the next trial is being drawn.
+        gc.collect()
