@@ -1,0 +1,26 @@
+# @package _global_
+data:
+  _target_: datamodules.weekly.module.WeeklyData
+  simulator: {customers: 400, days: 364, seed: 0}
+
+  # Training theft, drawn afresh each epoch.
+  tampering:
+    schedule: episodes  # or weeks
+    rate: 0.4
+    shares: &shares {scale: 0.1, bypass: 0.2, random_scale: 0.2, random_mean: 0.2, flatten: 0.1, reverse: 0.2, clip: 0, offset: 0}
+    ranges: &ranges
+      scale: [0.1, 0.8]
+      bypass_hours: [4, 24]
+      random_scale: [0.1, 0.8]
+      random_mean: [0.1, 0.8]
+      clip: [0.5, 1.5]    # times the week's mean reading
+      offset: [0.2, 0.8]  # likewise
+
+  # Validation and test theft, drawn once.
+  exam:
+    schedule: episodes
+    rate: 0.2
+    shares: *shares
+    ranges: *ranges
+    min_coverage: 0.5  # a week with a smaller share of its readings is not scored
+    horizon_days: 45   # how long before a catch a confirmed thief counts as stealing

@@ -1,0 +1,1 @@
+metric: average_precision

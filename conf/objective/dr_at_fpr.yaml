@@ -1,0 +1,1 @@
+metric: dr_at_fpr

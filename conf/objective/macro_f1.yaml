@@ -1,0 +1,1 @@
+metric: macro_f1

@@ -1,0 +1,1 @@
+metric: top_n

@@ -1,0 +1,18 @@
+# @package _global_
+defaults:
+  - override /model: lstm_wnn
+
+hydra:
+  sweeper:
+    params:
+      model.widths: {length: "range(1, 5)", each: "choice(48, 96, 144, 192, 240, 288)"}
+      model.wavelet: choice(morlet, morl, mexh, gaus1, gaus2)
+      model.front_end: choice(haar, db2, db4, sym4, coif1)
+      model.learning_rate: tag(log, interval(3e-4, 1e-2))
+      data.tampering.rate: interval(0.1, 0.5)
+      data.tampering.shares.scale: interval(0.05, 0.3)
+      data.tampering.shares.bypass: interval(0.05, 0.3)
+      data.tampering.shares.random_scale: interval(0.05, 0.3)
+      data.tampering.shares.random_mean: interval(0.05, 0.3)
+      data.tampering.shares.flatten: interval(0.05, 0.3)
+      data.tampering.shares.reverse: interval(0.05, 0.3)

@@ -1,0 +1,22 @@
+"""What a model sees of the data: batch types and label names."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from datamodules.tables.model import CAUSES
+
+# Row-aligned tensors: the inputs that InputSpec names and, outside scoring, the LABEL_KEYS.
+Batch = dict[str, Tensor]
+LABEL_KEYS = ("label", "weight", "customer")
+
+# A label is an index into ("normal", *InputSpec.causes). Theft is always the last cause.
+VERDICTS = ("normal", *CAUSES, "undecided", "conflict")
+
+
+@dataclass(frozen=True)
+class InputSpec:
+    """What a model is built from."""
+
+    shapes: dict[str, tuple[int, ...]]  # of one sample of each input
+    causes: tuple[str, ...]  # one output for each

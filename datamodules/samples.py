@@ -1,0 +1,78 @@
+"""Customer-periods, before and after they become tensors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import torch
+
+from datamodules.batch import Batch
+from datamodules.tables.model import Tables
+
+
+def rows_of(cells: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
+    """One row for each true cell of a [customers, periods] mask, with its value in each array of that shape."""
+    customer, period = np.nonzero(cells)
+    values = {name: np.broadcast_to(column, cells.shape)[customer, period] for name, column in columns.items()}
+    return pd.DataFrame({"customer": customer, "period": period, **values})
+
+
+@dataclass(frozen=True)
+class Part:
+    """One side of a split: the tables as that side may know them, and its labelled rows.
+
+    `rows` has `customer` (a row of the series), `period`, `label` and any columns to break results down by.
+    """
+
+    tables: Tables
+    rows: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Labelled rows, with an optional `weight` column, and their inputs."""
+
+    rows: pd.DataFrame
+    inputs: Batch
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, index: np.ndarray) -> Self:
+        chosen = torch.from_numpy(index)
+        inputs = {name: values.index_select(0, chosen.to(values.device)) for name, values in self.inputs.items()}
+        return type(self)(self.rows.iloc[index].reset_index(drop=True), inputs)
+
+    @classmethod
+    def join(cls, pieces: Sequence[Self]) -> Self:
+        if len(pieces) == 1:
+            return pieces[0]
+        inputs = {name: torch.cat([piece.inputs[name] for piece in pieces]) for name in pieces[0].inputs}
+        return cls(pd.concat([piece.rows for piece in pieces], ignore_index=True), inputs)
+
+    def batch(self) -> Batch:
+        weight = self.rows["weight"].to_numpy() if "weight" in self.rows else np.ones(len(self))
+        return {
+            **self.inputs,
+            "label": torch.tensor(self.rows["label"].to_numpy(), dtype=torch.long),
+            "weight": torch.tensor(weight, dtype=torch.float32),
+            "customer": torch.tensor(self.rows["customer"].to_numpy(), dtype=torch.long),
+        }
+
+
+class Batches:
+    """Slices of tensors that are already in memory: no per-row indexing and no collation, unlike a DataLoader."""
+
+    def __init__(self, whole: Batch, size: int | None) -> None:
+        self.whole = whole
+        rows = len(next(iter(whole.values())))
+        self.starts = range(0, rows, size or max(rows, 1))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __iter__(self) -> Iterator[Batch]:
+        for start in self.starts:
+            yield {name: values[start : start + self.starts.step] for name, values in self.whole.items()}

@@ -1,0 +1,58 @@
+"""Which customer-periods train, validate and test."""
+
+import numpy as np
+import pandas as pd
+
+from datamodules.errors import InputError
+from datamodules.settings import DataSettings
+from datamodules.tables.model import Tables
+
+PARTS = ("train", "val", "test")
+TRAIN, VAL, TEST = range(3)
+
+
+def shuffled_positions(strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A place in [0, 1) for each item, evenly spaced within its stratum, so that any range is a stratified sample."""
+    by_stratum = pd.Series(rng.random(len(strata))).groupby(strata)
+    ranks = by_stratum.rank(method="first") - 1
+    return ((ranks + by_stratum.transform("first")) / by_stratum.transform("size")).to_numpy()
+
+
+def sites(tables: Tables) -> np.ndarray:
+    """A number for each customer. Meters that share a site share it."""
+    codes = np.arange(len(tables.series.ids))
+    attributes = tables.attributes()
+    if "site_id" in attributes:
+        shared = pd.factorize(attributes["site_id"])[0]
+        codes = np.where(shared >= 0, shared + len(codes), codes)
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def first_test_period(evaluable: np.ndarray, settings: DataSettings) -> int:
+    """Where the test part starts in a split by time; past the last period if there is no such part."""
+    if settings.split != "time" or settings.test_share == 0:
+        return evaluable.shape[1]
+    periods = np.flatnonzero(evaluable.any(axis=0))
+    if len(periods) < 2:
+        raise InputError("Too few periods can be labelled to split by time. Set data.split=customer.")
+    return int(periods[-np.clip(round(len(periods) * settings.test_share), 1, len(periods) - 1)])
+
+
+def assign_parts(
+    site: np.ndarray, strata: np.ndarray, periods: int, test_start: int, settings: DataSettings, fold: int
+) -> np.ndarray:
+    """TRAIN, VAL or TEST for each of [customers, periods]. `strata` has that shape, or one column."""
+    repeat, fold = divmod(fold, settings.folds)
+    rng = np.random.default_rng([settings.exam.seed, repeat])
+    shape = (len(site), periods)
+    if settings.split == "rows":
+        position = shuffled_positions(np.broadcast_to(strata, shape).ravel(), rng).reshape(shape)
+    else:
+        site_strata = pd.Series(strata[:, :test_start].max(axis=1)).groupby(site).max().to_numpy()
+        position = np.broadcast_to(shuffled_positions(site_strata, rng)[site, None], shape)
+
+    test_share = 0 if settings.split == "time" else 1 / settings.folds if settings.folds > 1 else settings.test_share
+    position = (position - fold * test_share) % 1
+    parts = np.select([position < test_share, position < test_share + settings.val_share], [TEST, VAL], TRAIN)
+    parts[:, test_start:] = TEST
+    return parts.astype(np.int8)

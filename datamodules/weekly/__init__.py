@@ -1,0 +1,1 @@
+"""Customer-weeks of half-hourly readings."""

@@ -1,0 +1,50 @@
+"""Applies a tampering plan to a part, and labels its rows."""
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from datamodules.samples import Part
+from datamodules.tables.model import Tables
+from datamodules.weekly.tampering import MODE_NAMES, Tampering, meter_resolution, plan_tampering, tamper
+
+
+def groups_of(tables: Tables) -> np.ndarray:
+    attributes = tables.attributes()
+    return attributes.get("group", pd.Series(index=attributes.index, dtype="str")).fillna("all").to_numpy(str)
+
+
+class Injector:
+    """Tampers with one part's weeks. Confirmed thefts stay as recorded."""
+
+    def __init__(self, part: Part, weeks: Tensor) -> None:
+        self.weeks = weeks  # [customers, weeks, 7, 48]
+        self.groups = pd.factorize(groups_of(part.tables), sort=True)[0]
+        self.resolution = meter_resolution(part.tables.series.values[:, :, 0])
+        self.confirmed = np.zeros(len(weeks), bool)
+        self.confirmed[part.rows.loc[part.rows["confirmed"], "customer"]] = True
+
+    def _inject(
+        self, cells: tuple[np.ndarray, ...], rows: pd.DataFrame, tampering: Tampering, rng: np.random.Generator
+    ) -> tuple[Tensor, pd.DataFrame]:
+        mode, strength = plan_tampering(self.groups, self.weeks.shape[1], tampering, rng)
+        mode[self.confirmed] = 0
+        honest = self.weeks[tuple(map(torch.tensor, cells))]
+        recorded = tamper(honest, mode[cells], strength[cells], self.resolution[cells[0]], tampering.ranges, rng)
+        row_mode = np.where(rows["confirmed"], len(MODE_NAMES), mode[rows["customer"], rows["period"]])
+        names = pd.Categorical.from_codes(row_mode, [*MODE_NAMES, "confirmed"])
+        return recorded, rows.assign(label=(row_mode > 0).astype(int), mode=names).reset_index(drop=True)
+
+    def single_weeks(
+        self, rows: pd.DataFrame, tampering: Tampering, rng: np.random.Generator
+    ) -> tuple[Tensor, pd.DataFrame]:
+        """The rows' own weeks, [rows, 7, 48], and the rows with their labels."""
+        return self._inject((rows["customer"].to_numpy(), rows["period"].to_numpy()), rows, tampering, rng)
+
+    def whole_histories(
+        self, rows: pd.DataFrame, tampering: Tampering, rng: np.random.Generator
+    ) -> tuple[Tensor, pd.DataFrame]:
+        """Every week of every customer, [customers, weeks, 7, 48], and the rows with their labels."""
+        recorded, rows = self._inject(np.nonzero(np.ones(self.weeks.shape[:2])), rows, tampering, rng)
+        return recorded.view_as(self.weeks), rows

@@ -1,0 +1,1 @@
+"""Published detectors that ours are compared with."""

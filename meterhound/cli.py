@@ -1,0 +1,112 @@
+"""The command line. Each command imports only what it uses, so that help and checks are quick."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from datamodules.errors import InputError
+
+
+def user_path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("meterhound", description="Find electricity theft and faulty meters.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    reading = argparse.ArgumentParser(add_help=False)
+    reading.add_argument("--read", action="append", default=[], metavar="KEY=VALUE", help="an option for reading DATA")
+
+    commands.add_parser("train", help="train a detector, or search for one with -m; takes Hydra overrides")
+
+    check = commands.add_parser("check", parents=[reading], help="show what is read from DATA, and what is dropped")
+    check.add_argument("data", type=user_path, metavar="DATA")
+    check.add_argument("--json", action="store_true")
+
+    score = commands.add_parser("score", parents=[reading], help="rank the customers in DATA with a trained model")
+    score.add_argument("run", type=user_path, metavar="RUN", help="a run or sweep folder")
+    score.add_argument("data", type=user_path, metavar="DATA")
+    score.add_argument("--out", type=user_path, default="suspects.csv", help=".csv, .parquet, .xlsx or .html")
+    score.add_argument("--period", default="latest", help="latest, all, a month (2013-10) or a day of a week")
+    score.add_argument("--top", type=int, metavar="N", help="only each period's first N suspects")
+    score.add_argument("--rank-by", choices=["score", "kwh"], default="score", help="kwh: expected energy recovered")
+    score.add_argument("--prevalence", type=float, help="the share of thieves that probabilities assume")
+    score.add_argument("--ray", metavar="ADDRESS", help="score partitions of the fleet on this Ray cluster")
+
+    compare = commands.add_parser("compare", help="a leaderboard of runs that sat the same exam")
+    compare.add_argument("runs", type=user_path, nargs="+", metavar="RUN_OR_SWEEP")
+    compare.add_argument("--metric", help="the figure to rank by; by default the first run's objective")
+    compare.add_argument("--out", type=user_path, default="leaderboard.html")
+
+    simulate = commands.add_parser("simulate", help="write simulated example files")
+    simulate.add_argument("task", choices=["weekly", "monthly", "tou", "labelled"])
+    simulate.add_argument("out", type=user_path, metavar="OUT")
+    simulate.add_argument("--customers", type=int)
+    simulate.add_argument("--days", type=int, help="weekly, monthly and labelled")
+    simulate.add_argument("--months", type=int, help="tou")
+    simulate.add_argument("--seed", type=int)
+
+    dashboard = commands.add_parser("dashboard", help="create a saved W&B dashboard for searches")
+    dashboard.add_argument("--entity")
+    dashboard.add_argument("--project", default="meterhound")
+    dashboard.add_argument("--spec", action="store_true", help="print the dashboard; send nothing")
+    return parser
+
+
+def dispatch(arguments: list[str]) -> None:
+    if arguments[:1] == ["train"]:
+        from meterhound.train_command import train
+
+        return train(arguments[1:])
+
+    options = vars(build_parser().parse_args(arguments))
+    match options.pop("command"):
+        case "check":
+            from meterhound.check import check
+
+            check(options["data"], options["read"], options["json"])
+        case "score":
+            from meterhound.scoring.command import score
+
+            score(**options)
+        case "compare":
+            from meterhound.compare import compare
+
+            compare(**options)
+        case "simulate":
+            from meterhound.simulate import simulate
+
+            simulate(**options)
+        case "dashboard":
+            from meterhound.search.dashboard import create_dashboard
+
+            create_dashboard(options["entity"], options["project"], options["spec"])
+
+
+def one_line(error: Exception) -> str | None:
+    """What to tell the user, or None if the error is a fault of ours and its traceback is needed."""
+    from hydra.errors import HydraException
+    from omegaconf.errors import OmegaConfBaseException
+    from pydantic import ValidationError
+
+    from meterhound.messages import hydra_problem, settings_problem
+    from sweeps.errors import SweepError
+
+    if isinstance(error, InputError | SweepError | FloatingPointError | OSError):
+        return str(error)
+    if isinstance(error, ValidationError):
+        return settings_problem(error)
+    if isinstance(error, HydraException | OmegaConfBaseException):
+        return hydra_problem(error)
+    return None
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        dispatch(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        if (message := one_line(error)) is None:
+            raise
+        sys.exit(f"meterhound: {message}")

@@ -1,0 +1,50 @@
+"""From what users type to a composed config."""
+
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any, cast
+
+import hydra
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
+from omegaconf import DictConfig, OmegaConf
+
+Config = dict[str, Any]
+
+PATH_KEYS = ("data.path", "hydra.run.dir", "hydra.sweep.dir")
+
+
+def as_text(value: str) -> str:
+    """Quoted so that Hydra and OmegaConf take it literally."""
+    literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
+    return QuotedString(literal, Quote.single).with_quotes()
+
+
+def normalised(override: str, multirun: bool = False) -> str:
+    """Paths work as typed, and `objective=` takes any reported metric."""
+    key, _, value = override.partition("=")
+    if not value or value[0] in "'\"" or value == "null":
+        return override
+    if key.lstrip("+") == "data.path":
+        return f"{key}={','.join(map(as_text, value.split(',') if multirun else [value]))}"
+    if key in PATH_KEYS:  # output folders may hold interpolations, such as ${now:%H-%M}
+        return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+    if key == "objective" and not all((files("conf") / "objective" / f"{n}.yaml").is_file() for n in value.split(",")):
+        return f"objective.metric={value}"
+    return override
+
+
+def compose(overrides: Sequence[str]) -> DictConfig:
+    """The config that `meterhound train OVERRIDES` would run."""
+    overrides = [normalised(override) for override in overrides]
+    if GlobalHydra.instance().is_initialized():
+        return hydra.compose("config", overrides)
+    with hydra.initialize_config_module("conf", version_base="1.3"):
+        return hydra.compose("config", overrides)
+
+
+def plain(cfg: DictConfig) -> Config:
+    """Resolved, in plain values, and without Hydra's own settings."""
+    own = OmegaConf.masked_copy(cfg, [str(key) for key in cfg if key != "hydra"])
+    return cast(Config, OmegaConf.to_container(own, resolve=True, throw_on_missing=True))

@@ -1,0 +1,112 @@
+"""From a model's outputs to reported figures."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, distributed
+
+from datamodules.base import SCORING_BATCH
+from datamodules.batch import Batch
+from datamodules.samples import Batches, Samples
+from lightning_modules.detector import Detector
+from lightning_modules.metrics.detection import DetectionMetrics, threshold_reaching
+from lightning_modules.metrics.verdicts import verdict_metrics
+from meterhound.objective import Objective
+
+Metrics = dict[str, float]
+
+
+@torch.no_grad()
+def predict(model: Detector, inputs: Batch) -> Tensor:
+    """[rows, causes]. Under DDP the processes share out whole batches, so none is padded or counted twice."""
+    rank, ranks = (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
+    was_training = model.training
+    model.eval()
+    outputs = {
+        number: model({name: values.to(model.device) for name, values in batch.items()}).cpu()
+        for number, batch in enumerate(Batches(inputs, SCORING_BATCH))
+        if number % ranks == rank
+    }
+    model.train(was_training)
+    if ranks > 1:
+        shares: list[Any] = [None] * ranks
+        distributed.all_gather_object(shares, outputs)
+        outputs = {number: values for share in shares for number, values in share.items()}
+    return torch.cat([outputs[number] for number in sorted(outputs)])
+
+
+def scored_rows(model: Detector, samples: Samples) -> pd.DataFrame:
+    """The rows with `score`, `theft` and, where there are several causes, `verdict`."""
+    outputs = predict(model, samples.inputs)
+    if not outputs.isfinite().all():
+        raise FloatingPointError("The model's scores are not finite. Lower model.learning_rate.")
+    rows = samples.rows.assign(score=outputs[:, -1].numpy(), theft=samples.rows["label"] == outputs.shape[1])
+    return rows.assign(verdict=model.verdicts(outputs).numpy()) if outputs.shape[1] > 1 else rows
+
+
+def headline_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """Confirmed thefts among injected ones are reported apart."""
+    return rows[~rows["confirmed"]] if "confirmed" in rows else rows
+
+
+def columns(rows: pd.DataFrame, *names: str) -> list[Tensor]:
+    return [torch.tensor(rows[name].to_numpy()) for name in names]
+
+
+def has_both_classes(rows: pd.DataFrame) -> bool:
+    return 0 < rows["theft"].sum() < len(rows)
+
+
+@dataclass(frozen=True)
+class Marking:
+    """How scored rows are marked. The threshold comes from validation, and is then frozen."""
+
+    objective: Objective
+    prevalence: float
+    threshold: float
+
+    @classmethod
+    def fitted(cls, config: dict[str, Any], validation: pd.DataFrame) -> "Marking":
+        objective, threshold = Objective(**config["objective"]), config["threshold"]
+        if threshold is None:
+            threshold = threshold_reaching(objective.min_dr, *columns(headline_rows(validation), "score", "theft"))
+        return cls(objective, config["prevalence"], threshold)
+
+    def _detection(self, rows: pd.DataFrame) -> Metrics:
+        goal = self.objective
+        metric = DetectionMetrics(self.threshold, goal.prior, goal.fpr, goal.n, sync_on_compute=False)
+        metric.update(*columns(rows, "score", "theft", "customer"))
+        return metric.compute()
+
+    def headline(self, rows: pd.DataFrame) -> Metrics:
+        rows = headline_rows(rows)
+        figures = self._detection(rows)
+        # A detector that finds nobody is marked as if it had found one, which keeps the figure finite.
+        found = self.prevalence * max(figures["dr"], 1 / rows["theft"].sum())
+        figures["false_visits_per_thief"] = float((1 - self.prevalence) * figures["fpr"] / found)
+        if "verdict" in rows:
+            figures |= verdict_metrics(*columns(rows, "verdict", "label"))
+        return figures
+
+    def breakdown(self, rows: pd.DataFrame, column: str) -> Metrics:
+        """Figures for each value of a column. A value that only thefts have is set against all honest rows."""
+        figures = {}
+        for value, own in rows.groupby(column, observed=True):
+            only_thefts = own["theft"].all()
+            own = pd.concat([own, rows[~rows["theft"]]]) if only_thefts else headline_rows(own)
+            if has_both_classes(own):
+                found = self._detection(own)
+                names = ("dr", "dr_at_fpr", "auroc", *(() if only_thefts else ("fpr", "bdr", "average_precision")))
+                figures |= {f"{name}/{column}/{value}": found[name] for name in names}
+        return figures
+
+    def everything(self, rows: pd.DataFrame, breakdowns: tuple[str, ...]) -> Metrics:
+        figures = self.headline(rows)
+        for column in breakdowns:
+            figures |= self.breakdown(rows, column)
+        honest = rows[~rows["theft"]]
+        flagged = (honest["score"] >= self.threshold).groupby(honest["customer"]).any()
+        return figures | {"honest_customers_flagged": float(np.mean(flagged))}

@@ -1,0 +1,32 @@
+"""A paper's figures beside ours, under its protocol and under our rules."""
+
+import pandas as pd
+
+from meterhound.reports.page import Page
+from meterhound.results import Results
+from meterhound.summary import figure_text, headline_titles
+
+PAPER_TIERS = 6
+
+
+def protocol_row(title: str, results: Results, names: list[str]) -> dict[str, str]:
+    part, titles = results.first.final_part, headline_titles(results.config)
+    row = {"Protocol": title, **{titles[name]: figure_text(results.metrics, f"{part}/{name}") for name in names}}
+    if results.config["paper"].get("tier_totals"):
+        tiers = results.tiers.head(PAPER_TIERS)
+        hits = tiers["hits"].sum()
+        row["Six tiers: hits, precision, recall"] = (
+            f"{hits:.0f}, {hits / tiers['rows'].sum():.4f}, {tiers['recall'].iloc[-1]:.4f}"
+        )
+    return row
+
+
+def add_protocols(page: Page, results: Results) -> None:
+    paper = results.config["paper"]
+    if not paper:
+        return
+    rows = [*paper["reported"], protocol_row(paper["protocol"], results, paper["metrics"])]
+    for name, other in results.comparisons.items():
+        rows.append(protocol_row(results.config["comparisons"][name]["title"], other, paper["metrics"]))
+    page.heading("The paper, its protocol, and our rules").table(pd.DataFrame(rows))
+    page.text("What departs from the paper:").bullets(paper["departures"])

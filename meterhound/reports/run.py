@@ -1,0 +1,108 @@
+"""A run's report.html."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from omegaconf import OmegaConf
+from sklearn.metrics import precision_recall_curve, roc_curve
+
+from meterhound.evaluation import headline_rows
+from meterhound.reports.page import Page, new_figure
+from meterhound.reports.protocols import add_protocols
+from meterhound.reports.weekly import add_weekly_sections
+from meterhound.results import Results
+from meterhound.summary import headline_table, headline_titles
+from meterhound.tiers import WORTH_A_VISIT
+
+TASK_SECTIONS: dict[str, Callable[[Page, Results], None]] = {
+    "weekly": add_weekly_sections,
+}
+
+
+def write_run_report(results: Results, path: Path) -> None:
+    data = results.first.data
+    page = Page(f"{results.config['name']}: run report", data.tables.simulated)
+    add_headline(page, results)
+    add_protocols(page, results)
+    add_curves(page, results)
+    add_tiers(page, results)
+    for column in data.breakdowns:
+        add_breakdown(page, results, column)
+    if data.task in TASK_SECTIONS:
+        TASK_SECTIONS[data.task](page, results)
+    page.heading("Settings").code(OmegaConf.to_yaml(results.config)).write(path)
+
+
+def add_headline(page: Page, results: Results) -> None:
+    config, sitting = results.config, results.first
+    data, series = sitting.data, sitting.data.tables.series
+    first, last = np.datetime_as_string(series.times[[0, -1]].astype("datetime64[D]"))
+    sizes = ", ".join(f"{len(rows):,} {part} rows" for part, rows in sitting.rows.items())
+    page.text(f"{len(series.ids):,} customers, {first} to {last}, split by {config['data']['split']}: {sizes}.")
+    page.table(headline_table(config, results.metrics))
+    origin = (
+        f"reaches DR {config['objective']['min_dr']:g} on validation, and is then frozen"
+        if config["threshold"] is None
+        else "was set in the config"
+    )
+    notes = [
+        f"The threshold, {sitting.marking.threshold:.4g}, {origin}. Brackets are 95% intervals, resampled by customer."
+    ]
+    if len(results.folds) > 1:
+        notes.append(
+            f"Figures are the mean ± spread of {len(results.folds)} splits. The plots and the saved model are the first's."
+        )
+    if sitting.final_part == "val":
+        notes.append(
+            "There is no test part. Validation chose the weights and the threshold, so its figures are optimistic."
+        )
+    notes += data.findings()
+    notes += [f"On reading: {note}: {count:,}." for note, count in data.tables.notes.items()]
+    page.bullets(notes)
+
+
+def add_curves(page: Page, results: Results) -> None:
+    sitting = results.first
+    rows, history = headline_rows(sitting.rows[sitting.final_part]), sitting.fit.history
+    figure, (roc, precision_recall, *learning) = new_figure(3 if len(history) > 1 else 2)
+    fpr, dr, _ = roc_curve(rows["theft"], rows["score"])
+    roc.plot(fpr, dr)
+    flagged = rows["score"] >= sitting.marking.threshold
+    roc.plot(flagged[~rows["theft"]].mean(), flagged[rows["theft"]].mean(), "o", label="threshold")
+    roc.set(xscale="log", xlim=(1e-3, 1), ylim=(0, 1.02), xlabel="False-positive rate", ylabel="Detection rate")
+    roc.legend(loc="lower right")
+    precision, recall, _ = precision_recall_curve(rows["theft"], rows["score"], drop_intermediate=True)
+    precision_recall.step(recall, precision, where="post")
+    precision_recall.set(xlabel="Recall", ylabel="Precision", ylim=(0, 1.02))
+    for axis in learning:
+        for name in history.columns.intersection(["train/loss", f"val/{results.config['monitor']}"]):
+            axis.plot(history["epoch"] + 1, history[name], ".-", label=name)
+        axis.axvline(sitting.fit.best_epoch + 1, color="grey", linestyle=":", label="kept")
+        axis.set(xlabel="Epoch")
+        axis.legend()
+    page.heading("Curves").figure(figure, f"Detection on the {sitting.final_part} part.")
+
+
+def add_tiers(page: Page, results: Results) -> None:
+    table = results.tiers.assign(
+        hits=results.tiers["hits"].map("{:g}".format),
+        worth_a_visit=results.tiers["worth_a_visit"].map({True: "yes", False: "not shown"}),
+    )
+    page.heading("Tiers").table(table.rename(columns=lambda name: name.replace("_", " ").capitalize()))
+    page.text(
+        f"Each customer counts once, at their highest score in the {results.first.final_part} part. Recall is "
+        f"cumulative. A tier is worth a visit if its precision is at least {WORTH_A_VISIT:.0%} with 95% confidence."
+    )
+
+
+def add_breakdown(page: Page, results: Results, column: str) -> None:
+    titles, cells = headline_titles(results.config), {}
+    for key, value in results.per_fold.mean().items():
+        part, name, *by = key.split("/", 3)
+        if part == results.first.final_part and by[:1] == [column]:
+            cells.setdefault(by[1], {})[titles[name]] = value
+    if len(cells) > 1:
+        table = pd.DataFrame.from_dict(cells, orient="index").reset_index(names=column.capitalize())
+        page.heading(f"By {column}").table(table)

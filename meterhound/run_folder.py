@@ -1,0 +1,57 @@
+"""Claiming a run folder, so that no run overwrites another and a broken one can resume."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from datamodules.errors import InputError
+from meterhound.config import Config
+
+METRICS_FILE = "metrics.json"
+RESUME_FOLDER = ".resume"
+
+
+def write_json(path: Path, content: Any) -> None:
+    """Whole or not at all."""
+    draft = path.with_suffix(".partial")
+    draft.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
+    draft.replace(path)
+
+
+def refuse_finished(folder: Path) -> None:
+    if (folder / METRICS_FILE).exists() or (folder / "study.db").exists():
+        raise InputError(f"{folder} already holds results. Choose another hydra.run.dir, or remove it.")
+
+
+def _differences(before: Config, now: Config) -> list[str]:
+    old, new = (pd.json_normalize(settings).iloc[0].to_dict() for settings in (before, now))
+    return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+
+
+@contextmanager
+def claimed(folder: Path, config: Config, exam: str) -> Iterator[None]:
+    """Hold the folder for one run. Its checkpoints are kept only if the run does not finish."""
+    resume = folder / RESUME_FOLDER
+    resume.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(resume / "lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another run is using {folder}. Choose another hydra.run.dir.") from None
+    with lock:
+        refuse_finished(folder)
+        record = resume / "settings.json"
+        settings = {key: value for key, value in config.items() if key != "logger"} | {"the data": exam}
+        if any(resume.glob("*.ckpt")) and (changed := _differences(json.loads(record.read_bytes()), settings)):
+            raise InputError(
+                f"{folder} holds an unfinished run that differs in {', '.join(changed)}. "
+                "Repeat its command to resume it, or choose another hydra.run.dir."
+            )
+        write_json(record, settings)
+        yield
+    shutil.rmtree(resume)

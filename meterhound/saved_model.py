@@ -1,0 +1,82 @@
+"""A trained model on disk: JSON and safetensors, so that opening it executes nothing."""
+
+import json
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+
+from datamodules.base import MeterDataModule
+from datamodules.batch import InputSpec
+from datamodules.errors import InputError
+from lightning_modules.detector import Detector
+from meterhound.calibration import Calibration
+from meterhound.components import build_data, build_model
+from meterhound.config import Config
+from meterhound.run_folder import write_json
+
+FORMAT_VERSION = 1
+DESCRIPTION_FILE, WEIGHTS_FILE = "run.json", "model.safetensors"
+LIBRARIES = ("meterhound", "torch", "lightning", "numpy", "pandas", "PyWavelets", "scikit-learn", "lightgbm")
+
+
+def find_run(folder: Path) -> Path:
+    """A run folder itself, or a sweep's winner."""
+    for candidate in (folder, folder / "best"):
+        if (candidate / DESCRIPTION_FILE).is_file():
+            return candidate
+    raise InputError(f"{folder} is not a finished run or sweep: it has no {DESCRIPTION_FILE}.")
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    path = find_run(folder) / DESCRIPTION_FILE
+    try:
+        description = json.loads(path.read_bytes())
+        saved_as = description["format_version"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+    if saved_as > FORMAT_VERSION:
+        raise InputError(f"{path} was saved by a newer meterhound, in format {saved_as}. Upgrade to open it.")
+    return description
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    config: Config
+    data: MeterDataModule  # for its feature code and encoders; it never reads the training data
+    model: Detector
+    spec: InputSpec
+    threshold: float
+    calibration: Calibration
+    facts: dict[str, Any]  # about the training: exam, simulated, seconds, input_notes
+
+    def save(self, folder: Path) -> None:
+        (folder / WEIGHTS_FILE).write_bytes(save({name: t.contiguous() for name, t in self.model.export().items()}))
+        description = {
+            "format_version": FORMAT_VERSION,
+            "versions": {name: version(name) for name in LIBRARIES},
+            "facts": self.facts,
+            "threshold": self.threshold,
+            "calibration": asdict(self.calibration),
+            "shapes": self.spec.shapes,
+            "config": self.config,
+            "encoders": self.data.encoders,
+        }
+        write_json(folder / DESCRIPTION_FILE, description)
+
+    @classmethod
+    def load(cls, folder: Path) -> "SavedModel":
+        saved, weights = read_description(folder), find_run(folder) / WEIGHTS_FILE
+        data = build_data(saved["config"])
+        data.encoders = saved["encoders"]
+        spec = InputSpec({name: tuple(shape) for name, shape in saved["shapes"].items()}, data.causes)
+        model = build_model(saved["config"], spec)
+        try:
+            model.restore(load(weights.read_bytes()))
+        except (SafetensorError, OSError, RuntimeError) as error:
+            raise InputError(f"{weights} is missing or damaged: {str(error).splitlines()[0]}") from error
+        calibration = Calibration(**saved["calibration"])
+        return cls(saved["config"], data, model, spec, saved["threshold"], calibration, saved["facts"])

@@ -1,0 +1,52 @@
+"""Headline figures in words, for the terminal and the report."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from meterhound.config import Config
+
+
+def headline_titles(config: Config) -> dict[str, str]:
+    goal = config["objective"]
+    return {
+        "macro_f1": "Macro F1",
+        "self_fault_rate": "Self-fault rate",
+        "dr": "Detection rate (DR)",
+        "fpr": "False-positive rate (FPR)",
+        "bdr": f"BDR at a prior of {goal['prior']:g}",
+        "false_visits_per_thief": f"False visits per thief, if {config['prevalence'] * 100:g}% steal",
+        "dr_at_fpr": f"DR at {goal['fpr'] * 100:g}% FPR",
+        "auroc": "AUROC",
+        "average_precision": "Average precision",
+        "top_n": f"Precision in the top {goal['n']}",
+        "top_n_ceiling": "… its ceiling",
+        "map_at_100": "MAP@100",
+        "map_at_200": "MAP@200",
+    }
+
+
+def figure_text(metrics: Mapping[str, float], key: str) -> str:
+    text = f"{metrics[key]:.3f}"
+    if f"{key}_std" in metrics:
+        text += f" ± {metrics[f'{key}_std']:.3f}"
+    if f"{key}_low" in metrics:
+        text += f" ({metrics[f'{key}_low']:.3f} to {metrics[f'{key}_high']:.3f})"
+    return text
+
+
+def headline_table(config: Config, metrics: Mapping[str, float]) -> pd.DataFrame:
+    parts = {title: part for part, title in (("val", "Validation"), ("test", "Test")) if f"{part}/dr" in metrics}
+    return pd.DataFrame(
+        {"Figure": title, **{column: figure_text(metrics, f"{part}/{name}") for column, part in parts.items()}}
+        for name, title in headline_titles(config).items()
+        if f"val/{name}" in metrics
+    )
+
+
+def closing_summary(config: Config, metrics: Mapping[str, float]) -> str:
+    table = headline_table(config, metrics)
+    source = config["data"]["path"] or "simulated data"
+    width = table["Figure"].str.len().max()
+    lines = [f"  {row[0]:<{width}}  {row[-1]}" for row in table.itertuples(index=False)]
+    return "\n".join([f"{config['name']} on {source}: {table.columns[-1].lower()} part, with 95% intervals", *lines])

@@ -1,0 +1,75 @@
+"""Validation after each epoch: the history, the best weights, and when to stop."""
+
+import math
+from collections.abc import Callable
+from typing import Any, cast
+
+from lightning.pytorch import Callback, LightningModule, Trainer
+from torch import Tensor
+
+from datamodules.errors import InputError
+from datamodules.samples import Samples
+from lightning_modules.detector import Detector
+from meterhound.config import Config
+from meterhound.evaluation import Marking, Metrics, scored_rows
+from meterhound.objective import direction
+
+OnEpoch = Callable[[int, Metrics], None]
+
+
+def prefixed(prefix: str, figures: Metrics) -> Metrics:
+    return {f"{prefix}/{name}": value for name, value in figures.items()}
+
+
+class Examiner(Callback):
+    def __init__(self, config: Config, validation: Samples, on_epoch: OnEpoch | None) -> None:
+        self.config, self.validation, self.on_epoch = config, validation, on_epoch
+        self.history: list[Metrics] = []
+        self.best: dict[str, Tensor] = {}
+        self.best_value, self.best_epoch = -math.inf, -1
+        self.out_of_patience = False
+        self._losses: list[Tensor] = []
+
+    def on_train_batch_end(self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any) -> None:
+        if outputs:
+            self._losses.append(outputs["loss"])
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        model, epoch = cast(Detector, module), trainer.current_epoch
+        record: Metrics = {"epoch": epoch}
+        if self._losses:
+            record["train/loss"] = float(sum(self._losses)) / len(self._losses)
+            self._losses.clear()
+            if not math.isfinite(record["train/loss"]):
+                raise FloatingPointError(f"The loss is not finite in epoch {epoch}. Lower model.learning_rate.")
+
+        due = model.is_complete(epoch) and (epoch + 1) % (trainer.check_val_every_n_epoch or 1) == 0
+        examined = due or epoch + 1 == trainer.max_epochs
+        if examined:
+            rows = scored_rows(model, self.validation)
+            figures = Marking.fitted(self.config, rows).headline(rows)
+            record |= prefixed("val", figures)
+            self._keep_if_best(model, figures, epoch)
+            trainer.should_stop |= self.out_of_patience
+        self.history.append(record)
+        for logger in trainer.loggers:
+            logger.log_metrics(record, step=epoch)
+        if examined and self.on_epoch:
+            self.on_epoch(epoch, record)
+
+    def _keep_if_best(self, model: Detector, figures: Metrics, epoch: int) -> None:
+        monitor, patience = self.config["monitor"], self.config["patience"]
+        if monitor not in figures:
+            raise InputError(f"monitor={monitor} is not one of this task's metrics: {', '.join(figures)}.")
+        value = figures[monitor] if direction(monitor) == "maximize" else -figures[monitor]
+        if value > self.best_value or patience is None:
+            self.best, self.best_value, self.best_epoch = model.export(), value, epoch
+        self.out_of_patience = patience is not None and epoch - self.best_epoch >= patience
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in ("history", "best", "best_value", "best_epoch", "out_of_patience")
+        }
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        vars(self).update(state_dict)

@@ -1,0 +1,118 @@
+"""One model, fitted under Lightning."""
+
+import logging
+import time
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
+
+from datamodules.base import MeterDataModule
+from datamodules.batch import InputSpec
+from datamodules.errors import InputError
+from lightning_modules.detector import Detector
+from lightning_modules.estimator import EstimatorDetector
+from meterhound.components import build_model, settings_of
+from meterhound.config import Config
+from meterhound.training.examiner import Examiner, OnEpoch
+from meterhound.training.progress import Progress
+
+logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
+logging.getLogger("lightning.fabric").setLevel(logging.WARNING)
+for expected in (
+    ".*configure_optimizers` returned `None`",  # trees have no optimiser
+    ".*number of training batches",
+    ".*isinstance.treespec, LeafSpec",
+    ".*Checkpoint directory .* exists and is not empty",  # a run that resumes
+):
+    warnings.filterwarnings("ignore", expected)
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Detector
+    spec: InputSpec
+    history: pd.DataFrame
+    best_epoch: int
+    seconds: float
+
+
+class SeedEachEpoch(Callback):
+    """Dropout then depends on the epoch alone, so that a resumed run equals an unbroken one."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+
+    def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
+        entropy = np.random.SeedSequence([self.seed, trainer.current_epoch, trainer.global_rank])
+        torch.manual_seed(int(entropy.generate_state(1)[0]))
+
+
+def build_trainer(config: Config, callbacks: list[Callback], logger: Any, folder: Path) -> Trainer:
+    settings = {
+        **config["trainer"],
+        "callbacks": callbacks,
+        "logger": logger,
+        "default_root_dir": folder,
+        "enable_checkpointing": any(isinstance(callback, ModelCheckpoint) for callback in callbacks),
+        "enable_progress_bar": False,
+        "enable_model_summary": False,
+        "reload_dataloaders_every_n_epochs": 1,  # training theft is drawn afresh
+        "use_distributed_sampler": False,
+    }
+    several = settings["devices"] != 1 or settings["num_nodes"] > 1
+    if settings["strategy"] == "ddp" or (settings["strategy"] == "auto" and several):
+        settings["strategy"] = "ddp_find_unused_parameters_true"  # a staged model rests one stage
+    try:
+        return Trainer(**settings)
+    except (TypeError, ValueError, MisconfigurationException) as error:
+        raise InputError(f"trainer: {' '.join(str(error).split())}") from error
+
+
+def fit_detector(
+    config: Config,
+    data: MeterDataModule,
+    folder: Path,
+    logger: Any = False,
+    on_epoch: OnEpoch | None = None,
+    checkpoint: Path | None = None,
+    title: str | None = None,
+) -> Fit:
+    """Train, and keep the weights that did best on validation. An existing `checkpoint` is resumed."""
+    started = time.perf_counter()
+    with settings_of("data.simulator"):
+        spec = data.input_spec()
+    torch.manual_seed(config["seed"])
+    model = build_model(config, spec)
+    has_gradients = not isinstance(model, EstimatorDetector)
+    if not has_gradients and (config["data"]["batch_size"] is not None or config["trainer"]["devices"] != 1):
+        raise InputError(
+            f"model={config['name']} is fitted in one step: keep data.batch_size=null and trainer.devices=1."
+        )
+
+    examiner = Examiner(config, data.samples("val"), on_epoch)
+    callbacks: list[Callback] = [SeedEachEpoch(config["seed"]), examiner]
+    if title and config["trainer"]["enable_progress_bar"]:
+        callbacks.append(Progress(title, examiner))
+    if checkpoint and has_gradients:
+        callbacks.append(ModelCheckpoint(checkpoint.parent, checkpoint.stem, enable_version_counter=False))
+    trainer = build_trainer(config, callbacks, logger, folder)
+    if has_gradients:
+        data.device = trainer.strategy.root_device
+
+    model.prepare(lambda: data.training_samples(0).batch())
+    resumed = checkpoint if checkpoint and checkpoint.exists() else None
+    if resumed:
+        examiner.load_state_dict(torch.load(resumed, "cpu", weights_only=True)["callbacks"][examiner.state_key])
+    if not examiner.out_of_patience:
+        trainer.fit(model, datamodule=data, ckpt_path=resumed, weights_only=True)
+    if examiner.best:
+        model.restore(examiner.best)
+    return Fit(model, spec, pd.DataFrame(examiner.history), examiner.best_epoch, time.perf_counter() - started)

@@ -1,0 +1,36 @@
+"""One progress bar for a whole fit."""
+
+import sys
+from typing import Any
+
+from lightning.pytorch import Callback, LightningModule, Trainer
+from tqdm import tqdm
+
+from meterhound.training.examiner import Examiner
+
+
+class Progress(Callback):
+    def __init__(self, title: str, examiner: Examiner) -> None:
+        self.title, self.examiner = title, examiner
+
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        self.bar = tqdm(
+            desc=self.title,
+            total=trainer.max_epochs,
+            initial=trainer.current_epoch,
+            bar_format="{desc} {bar:24} epoch {n:.1f}/{total} [{elapsed}<{remaining}{postfix}]",
+            mininterval=0.2 if sys.stderr.isatty() else 20,
+            disable=not trainer.is_global_zero,
+        )
+
+    def on_train_batch_end(self, trainer: Trainer, module: LightningModule, *step: Any) -> None:
+        done = trainer.current_epoch + (step[-1] + 1) / trainer.num_training_batches
+        self.bar.update(done - self.bar.n)
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        key = f"val/{self.examiner.config['monitor']}"
+        if key in self.examiner.history[-1]:
+            self.bar.set_postfix_str(f"{key} {self.examiner.history[-1][key]:.3f}", refresh=False)
+
+    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
+        self.bar.close()
