@@ -1,7 +1,7 @@
 """Experiment tracking. A tracker gets the config and the metrics, and nothing else."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -80,8 +80,17 @@ def tracked(cfg: DictConfig, folder: Path) -> Iterator["Logger | Literal[False]"
         def log_hyperparams(self, params: Any) -> None:
             """A module's arguments may hold values taken from the data; the run has the config already."""
 
+        def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+            # One name for whatever is being optimised, so that one dashboard serves every search.
+            objective = metrics.get(f"val/{cfg.objective.metric}")
+            super().log_metrics(metrics if objective is None else {**metrics, "objective": objective}, step)
+
     if cfg.logger.kind == "csv":
-        yield CSVLogger(folder, name="log", version="")
+        logger = CSVLogger(folder, name="log", version="")
+        try:
+            yield logger
+        finally:
+            logger.save()  # the final metrics come after the trainer's own last save
     elif cfg.logger.kind == "wandb" and getattr(rank_zero_only, "rank", 0) == 0:
         with wandb_run(cfg.logger, folder, plain(cfg)) as run:
             yield MetricsOnly(experiment=run, save_dir=folder)

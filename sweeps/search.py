@@ -1,5 +1,6 @@
 """The search loop: hand each free worker a trial, answer its reports, and record how it ends."""
 
+import json
 import math
 import time
 from collections.abc import Callable
@@ -71,8 +72,10 @@ class Search:
         if not (drawn := self.ledger.next()):
             return False
         trial, values = drawn
-        job = self.task.job(values, trial_folder(self.folder, trial.number))
-        self.pool.submit(trial, job, partial(self._should_stop, trial))
+        folder = trial_folder(self.folder, trial.number)
+        folder.mkdir(exist_ok=True)
+        (folder / "values.json").write_text(json.dumps(values, indent=2), encoding="utf-8")
+        self.pool.submit(trial, self.task.job(values, folder), partial(self._should_stop, trial))
         return True
 
     def _should_stop(self, trial: Trial, progress: Progress) -> bool:
@@ -103,7 +106,6 @@ class Search:
         details = ""
         if failed.details:
             path = trial_folder(self.folder, trial.number) / "error.txt"
-            path.parent.mkdir(exist_ok=True)
             path.write_text(failed.details, encoding="utf-8")
             details = f" See {path}"
         # An error in the default, or in the first point of the space, is taken to be in every trial.

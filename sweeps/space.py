@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hydra.errors import HydraException
-from optuna.distributions import BaseDistribution
+from optuna.distributions import BaseDistribution, CategoricalDistribution
 
 from sweeps.dimensions import Listed, Pick, Scalar, points
 from sweeps.errors import SweepError, one_line
@@ -79,11 +79,12 @@ class Space:
             ):
                 yield entry
 
-    def draw(self, pick: Pick) -> dict[str, Any]:
+    def draw(self, pick: Pick, chosen: dict[str, Any] | None = None) -> dict[str, Any]:
         """One value for each config key that applies, with `pick` choosing each parameter."""
-        values: dict[str, Any] = {}
+        values = dict(chosen or {})
         for entry in self._active(values):
-            values[entry.key] = entry.dimension.draw(entry.name, pick)
+            if entry.key not in (chosen or {}):
+                values[entry.key] = entry.dimension.draw(entry.name, pick)
         return values
 
     def default(self) -> dict[str, tuple[BaseDistribution, Any]]:
@@ -108,6 +109,24 @@ class Space:
                 yield from self.grid(decided | {branch.args[0]: value})
         else:
             yield decided
+
+    def check(self) -> None:
+        """Meet a misspelt key or a missing config now, and not in whichever trial first draws it."""
+        for entry in self.entries:
+            under = {key: value for key, value in entry.conditions if self.request.default(key) != value}
+            if isinstance(entry.dimension, Scalar) and self.request.is_group(entry.key):
+                for choice in entry.dimension.choices or []:
+                    self._check_point(under | {entry.key: choice})
+        self._check_point({})
+        if not self.request.settings.sampler:
+            for entry in self.entries:
+                entry.dimension.draw(entry.name, lambda name, distribution: points(name, distribution)[-1])
+
+    def _check_point(self, chosen: dict[str, Any]) -> None:
+        def lowest(name: str, distribution: Any) -> Any:
+            return distribution.choices[0] if isinstance(distribution, CategoricalDistribution) else distribution.low
+
+        self.request.configure(self.draw(lowest, chosen))
 
     def describe(self) -> dict[str, str]:
         """Each entry in a spelling of our own, which a stored study is compared with."""

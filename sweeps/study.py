@@ -32,7 +32,7 @@ class Study(optuna.Study):
         With `new_keys`, a key that only one side has is no difference: a later release may add a setting.
         """
         stored = self.user_attrs.get(topic)
-        if stored is None or not self.get_trials(deepcopy=False):
+        if stored is None:
             self.set_user_attr(topic, current)
             return
         keys = stored.keys() & current.keys() if new_keys else stored.keys() | current.keys()
@@ -71,6 +71,22 @@ def sweep_id(folder: Path) -> str:
     return path.read_text(encoding="utf-8")
 
 
+def find_or_create(storage: optuna.storages.BaseStorage, name: str, folder: Path, directions: list[str]) -> int:
+    """Make sure that the study exists and is this folder's. Returns how many trials it has."""
+    if name in optuna.get_all_study_names(storage):
+        study_id = storage.get_study_id_from_name(name)
+        trials, owner = storage.get_n_trials(study_id), storage.get_study_user_attrs(study_id).get("sweep")
+        if (trials or owner) and owner != sweep_id(folder):
+            raise SweepError(f"The study {name} belongs to another folder: resume there, or change study_name.")
+        if trials:
+            return trials
+        storage.delete_study(study_id)  # a start that was refused binds the next one to nothing
+    if any(folder.glob("trial-*")):
+        raise SweepError(f"{folder} holds another study's trials: resume with its storage and study_name.")
+    optuna.create_study(storage=storage, study_name=name, directions=directions)
+    return 0
+
+
 @contextmanager
 def open_study(folder: Path, settings: Settings, objectives: dict[str, str]) -> Iterator[Study]:
     """`objectives` maps each metric to "maximize" or "minimize"."""
@@ -88,20 +104,10 @@ def open_study(folder: Path, settings: Settings, objectives: dict[str, str]) -> 
         stack.callback(storage.engine.dispose)
         # Hyperband's brackets hash the name, so a study with a database to itself always has the same one.
         name = settings.study_name or (sweep_id(folder) if settings.storage else "search")
-        if name not in optuna.get_all_study_names(storage):
-            if any(folder.glob("trial-*")):
-                raise SweepError(f"{folder} holds another study's trials: resume with its storage and study_name.")
-            optuna.create_study(storage=storage, study_name=name, directions=list(objectives.values()))
-        trials = storage.get_n_trials(storage.get_study_id_from_name(name))
+        trials = find_or_create(storage, name, folder, list(objectives.values()))
         study = Study(name, storage, build(settings.sampler, trials), build(settings.pruner))
         if study.user_attrs.get("format", FORMAT) > FORMAT:
             raise SweepError(f"The study in {folder} was made by a later release: upgrade to resume it.")
-        if settings.storage and study.user_attrs.get("sweep", sweep_id(folder)) != sweep_id(folder):
-            raise SweepError(f"The study {name} belongs to another folder: resume there, or change study_name.")
-        if [each.name.lower() for each in study.directions] != list(objectives.values()) and not trials:
-            optuna.delete_study(study_name=name, storage=storage)
-            optuna.create_study(storage=storage, study_name=name, directions=list(objectives.values()))
-            study = Study(name, storage, study.sampler, study.pruner)
         study.require_same("objectives", {"objective": ", ".join(objectives)})
         study.set_user_attr("format", FORMAT)
         study.set_user_attr("sweep", sweep_id(folder))

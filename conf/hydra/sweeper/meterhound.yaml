@@ -5,7 +5,7 @@ defaults:
 
 _target_: hydra_plugins.meterhound_sweeper.sweeper.SearchSweeper
 _recursive_: false
-driver: meterhound.search.run.run_search
+driver: meterhound.search.start.run_search
 
 params: {}
 n_trials: 24 # complete or pruned; failures do not count

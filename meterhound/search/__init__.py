@@ -1,0 +1,1 @@
+"""A search for the best detector: the study, the choice of a winner, and the reports."""

@@ -1,0 +1,49 @@
+"""One search, from its checks to its report."""
+
+import shlex
+from pathlib import Path
+
+from meterhound.search import checks
+from meterhound.search.jobs import DescribeExam
+from meterhound.search.plan import Plan
+from meterhound.search.start import command
+from meterhound.search.winner import choose_winner
+from sweeps.passwords import without_password
+from sweeps.pool import Pool
+from sweeps.request import Request
+from sweeps.search import Search
+from sweeps.space import Space
+from sweeps.study import open_study
+
+
+def conduct(request: Request, pool: Pool, experiment: str) -> None:
+    plan, space, storage = Plan(request, experiment), Space(request), request.settings.storage
+    checks.check_request(plan, space)
+    with open_study(plan.folder, request.settings, plan.objectives) as study:
+        study.require_same("search space", space.describe())
+        study.require_same("settings", checks.lasting_settings(plan.config), new_keys=True)
+        plan.exam = pool.prepare(DescribeExam(experiment, plan.config, plan.folder))
+        study.require_same("data", {"the fingerprint of the data and exam": plan.exam["fingerprint"]})
+        checks.check_metrics(plan)
+
+        data = "simulated data" if plan.exam["simulated"] else "your data"
+        print(f"Searching for the best {' and '.join(plan.objectives)} on {data}, {pool.size} at a time.")
+        hint = " (and the password in PGPASSWORD)" if storage and without_password(storage) != storage else ""
+        print(f"To resume{hint}: {command(request.resume_arguments())}", flush=True)
+        if warning := checks.few_positives_warning(plan.exam):
+            print(warning, flush=True)
+        Search(study, space, pool, plan.task()).run()
+        winner = choose_winner(study, plan, pool)
+
+        # Plotting libraries would have held up the first trial.
+        from meterhound.search.report import verdict, write_report
+        from meterhound.search.summary import log_summary
+
+        write_report(study, plan, winner)
+        print(*verdict(study, plan, winner), sep="\n")
+        print(f"Model:  {plan.folder / 'best'}\nReport: {plan.folder / 'report.html'}\nRepeat: {winner.command}")
+        logger = plan.logger("summary", "summary")
+        if logger["kind"] == "wandb":
+            log_summary(study, plan, winner)
+            if not logger["online"]:
+                print(f"Upload: wandb sync {shlex.quote(str(Path(logger['dir']) / 'wandb'))}/offline-run-*")

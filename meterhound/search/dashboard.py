@@ -1,0 +1,62 @@
+"""A saved W&B workspace for searches."""
+
+from collections.abc import Iterator
+from importlib.resources import files
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from datamodules.errors import InputError
+from meterhound.tracking import import_wandb
+from sweeps.errors import one_line
+
+
+def scalar_keys(params: Any) -> Iterator[str]:
+    """The searched settings that hold one value, which is what an axis can show."""
+    for key, notation in params.items():
+        if "=" in key:
+            yield from scalar_keys(notation)
+        elif isinstance(notation, str):
+            yield key.lstrip("+")
+
+
+def ready_searches() -> dict[str, list[str]]:
+    spaces = {}
+    for path in sorted((files("conf") / "search").iterdir(), key=lambda path: path.name):
+        if path.name.endswith(".yaml"):
+            params = OmegaConf.select(OmegaConf.create(path.read_text(encoding="utf-8")), "hydra.sweeper.params")
+            if params:
+                spaces[path.name.removesuffix(".yaml")] = list(dict.fromkeys(scalar_keys(params)))
+    return spaces
+
+
+def build_workspace(entity: str, project: str) -> Any:
+    import wandb_workspaces.reports.v2 as panels
+    from wandb_workspaces.workspaces import Section, Workspace
+
+    overview = [
+        panels.LinePlot(title="Best so far", x="search/trial", y=["search/best_so_far", "search/score"]),
+        panels.LinePlot(title="Objective during training", x="trainer/global_step", y=["objective"]),
+        panels.ParameterImportancePlot(with_respect_to="objective"),
+    ]
+    sections = [Section(name="Search", panels=overview, is_open=True)]
+    for name, keys in ready_searches().items():
+        axes = [*map(panels.Config, keys), panels.SummaryMetric("objective")]
+        columns = [panels.ParallelCoordinatesPlotColumn(metric=axis) for axis in axes]
+        sections.append(Section(name=f"search={name}", panels=[panels.ParallelCoordinatesPlot(columns=columns)]))
+    return Workspace(entity=entity, project=project, name="meterhound search", sections=sections)
+
+
+def create_dashboard(entity: str | None, project: str | None, spec_only: bool) -> None:
+    """Save the workspace and print its address. With `spec_only`, print its JSON and contact nobody."""
+    if not (entity or spec_only):
+        raise InputError("Name the W&B user or team with --entity, or pass --spec to print the dashboard's JSON.")
+    wandb = import_wandb()
+    workspace = build_workspace(entity or "entity", project or "meterhound")
+    if spec_only:
+        print(workspace._to_model().spec.model_dump_json(by_alias=True, exclude_none=True, indent=2))
+        return
+    try:
+        print(workspace.save().url)
+    except wandb.Error as error:
+        raise InputError(f"W&B did not save the dashboard ({one_line(error)}). Run `wandb login` first.") from error

@@ -1,0 +1,55 @@
+"""What a search optimises, and the jobs that it hands out."""
+
+from pathlib import Path
+from typing import Any
+
+from meterhound.objective import direction
+from meterhound.search.jobs import Train
+from meterhound.search.start import command
+from sweeps.errors import SweepError
+from sweeps.request import Request, as_override
+from sweeps.search import Task
+from sweeps.study import sweep_id
+
+
+def on_validation(metric: str) -> tuple[str, str]:
+    """A metric's key in a trial's results, and its direction."""
+    name = metric.removeprefix("val/")
+    return f"val/{name}", direction(name)
+
+
+class Plan:
+    exam: dict[str, Any]  # known once a worker has read the data
+
+    def __init__(self, request: Request, experiment: str) -> None:
+        self.request, self.experiment, self.folder = request, experiment, request.folder
+        asked = request.default("objective.metric")
+        if not asked:
+            raise SweepError("objective.metric is empty: name the metric to search for.")
+        self.objectives = dict(map(on_validation, asked if isinstance(asked, list) else [asked]))
+        self.metric = next(iter(self.objectives))
+        self.sign = 1 if self.objectives[self.metric] == "maximize" else -1
+        self.watched = on_validation(request.settings.prune_on or self.metric)
+        # A run has one objective. Of several, it gets the first.
+        self.in_every_run = {"objective.metric": asked[0]} if isinstance(asked, list) else {}
+        self.config = request.configure(self.in_every_run)
+
+    def logger(self, name: str, job_type: str) -> dict[str, Any]:
+        logger = self.config["logger"]
+        if logger["kind"] != "wandb":
+            return logger
+        shared = {"group": logger["group"] or sweep_id(self.folder), "dir": logger["dir"] or str(self.folder)}
+        return logger | shared | {"name": name, "job_type": job_type}
+
+    def job(self, values: dict[str, Any], folder: Path, job_type: str = "trial") -> Train:
+        config = self.request.configure(self.in_every_run | values) | {"logger": self.logger(folder.name, job_type)}
+        return Train(self.experiment, config, folder, self.exam["fingerprint"], job_type)
+
+    def task(self) -> Task:
+        return Task(self.job, self.objectives, self.watched)
+
+    def repeat_command(self, values: dict[str, Any], threads: int) -> str:
+        """Sums over another number of threads round differently, so the command fixes that too."""
+        values = self.in_every_run | values
+        fixed = [line for line in self.request.fixed if line.split("=")[0] not in values]
+        return f"OMP_NUM_THREADS={threads} {command([*fixed, *(as_override(*item) for item in values.items())])}"

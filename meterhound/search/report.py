@@ -1,0 +1,76 @@
+"""A search's report.html, and the lines that sum it up."""
+
+from collections import Counter
+
+import pandas as pd
+from optuna import Study
+from optuna.trial import TrialState
+
+from meterhound.reports.page import Page
+from meterhound.search import plots, tables
+from meterhound.search.checks import few_positives_warning
+from meterhound.search.plan import Plan
+from meterhound.search.winner import Winner
+from sweeps.ledger import COUNTED, is_default
+
+
+def verdict(study: Study, plan: Plan, winner: Winner) -> list[str]:
+    states = Counter(trial.state for trial in study.get_trials(deepcopy=False))
+    simulated = " on simulated data" if plan.exam["simulated"] else ""
+    lines = [
+        f"{states[TrialState.COMPLETE]} trials complete, {states[TrialState.PRUNED]} pruned and "
+        f"{states[TrialState.FAIL]} failed{simulated}. The winner is trial {tables.label(winner.trial)}."
+    ]
+    for each in winner.candidates:
+        if each.trial is winner.trial or is_default(each.trial):
+            who = "Winner" if each.trial is winner.trial else "Default"
+            mean = f", mean over {len(each.scores)} seeds {each.mean:.4f}" if each.mean and len(each.scores) > 1 else ""
+            lines.append(f"{who}: {plan.metric} {each.trial.values[0]:.4f}{mean}.")
+    if (tested := winner.metrics.get(test_metric := plan.metric.replace("val/", "test/", 1))) is not None:
+        lines.append(f"The winner, tested once: {test_metric} {tested:.4f}.")
+    if winner.earlier:
+        lines.append(
+            f"Before this search was extended, trial {' and '.join(map(str, winner.earlier))} won and was tested too. "
+            "Do not choose between the winners by their test scores."
+        )
+    return lines
+
+
+def write_report(study: Study, plan: Plan, winner: Winner) -> None:
+    trials = study.get_trials(deepcopy=False)
+    counted = [trial for trial in trials if trial.state in COUNTED]
+    several = len(plan.objectives) > 1
+    page = Page(f"Search for the best {' and '.join(plan.objectives)}", plan.exam["simulated"])
+    page.bullets(verdict(study, plan, winner))
+    if warning := few_positives_warning(plan.exam):
+        page.text(warning)
+    page.text("The winner's model, and its own report with intervals, are in best/. This command repeats it:")
+    page.code(winner.command)
+
+    if any(len(each.scores) > 1 for each in winner.candidates):
+        page.heading("Confirmation")
+        page.text(f"The top trials, trained again with other seeds. The best mean {plan.metric} wins.")
+        page.table(tables.confirmation_table(winner))
+    if several:
+        page.heading("Pareto front")
+        page.text("No other trial beats one of these on every objective.")
+        page.table(tables.trials_table(study.best_trials, plan))
+
+    page.heading("History")
+    beside = "the first two objectives" if several else "learning curves, grey where pruned"
+    page.figure(plots.history(counted, plan, winner.trial.number), f"Left: each trial's score. Right: {beside}.")
+    if plots.parameters(counted):
+        page.heading("Parameters")
+        if shares := tables.importances(study):
+            caption = "Importances by PED-ANOVA, from the complete trials. With few trials they are rough."
+            page.figure(plots.importance_bars(shares), caption)
+        else:
+            page.text("Too few trials completed to estimate importances.")
+        page.figure(plots.slices(counted, plan), "Slices: the score against each parameter. Grey ticks were pruned.")
+        page.figure(plots.parallel_coordinates(counted, plan, shares), "Parallel coordinates. Darker is better.")
+
+    page.heading("Trials").table(tables.trials_table(trials, plan))
+    if failed := [trial for trial in trials if trial.state == TrialState.FAIL]:
+        causes = [{"trial": tables.label(trial), "cause": trial.user_attrs.get("error")} for trial in failed]
+        page.heading("Failures").table(pd.DataFrame(causes))
+    page.write(plan.folder / "report.html")

@@ -1,0 +1,28 @@
+"""Where a search begins. It imports almost nothing, so that the workers start loading Lightning at once."""
+
+import shlex
+import sys
+
+from sweeps.pool import open_pool
+from sweeps.request import Request
+
+
+def command(arguments: list[str]) -> str:
+    """The training command, spelt as the user started this one."""
+    program = ["python", sys.argv[0]] if sys.argv[0].endswith("train.py") else ["meterhound", "train"]
+    return shlex.join([*program, *arguments])
+
+
+def run_search(request: Request, experiment: str = "meterhound.experiment") -> None:
+    """`experiment` names the module whose `describe_exam` and `run_experiment` the workers call."""
+    try:
+        with open_pool(request.settings, experiment) as pool:
+            from meterhound.search.conduct import conduct
+
+            conduct(request, pool, experiment)
+    except KeyboardInterrupt:
+        print(
+            f"\nStopped, and no finished trial is lost. Resume with: {command(request.resume_arguments())}",
+            file=sys.stderr,
+        )
+        raise SystemExit(130) from None

@@ -1,0 +1,70 @@
+import optuna
+import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+from sweeps.dimensions import Listed, Scalar, points
+from sweeps.passwords import without_password
+from sweeps.request import as_override
+
+
+def parse(line):
+    return OverridesParser.create().parse_override(line)
+
+
+@pytest.mark.parametrize(
+    ("notation", "distribution"),
+    [
+        ("interval(0, 1)", FloatDistribution(0, 1)),
+        ("tag(log, interval(1e-4, 1e-2))", FloatDistribution(1e-4, 1e-2, log=True)),
+        ("int(interval(1, 9))", IntDistribution(1, 9)),
+        ("range(1, 5)", IntDistribution(1, 4)),
+        ("tag(log, range(8, 257))", IntDistribution(8, 256, log=True)),
+        ("range(0.1, 0.5, 0.1)", FloatDistribution(0.1, 0.4, step=0.1)),
+        ("choice(a, 'b c', null, 2)", CategoricalDistribution(["a", "b c", None, 2])),
+        ("[1,2],[3]", CategoricalDistribution(["[1, 2]", "[3]"])),
+    ],
+)
+def test_hydras_notation(notation, distribution):
+    assert Scalar.parse(parse(f"key={notation}")).distribution == distribution
+
+
+@pytest.mark.parametrize("notation", ["range(1, 10, 4)", "range(0, 1, 0.25)", "range(9, 1, -3)", "choice(x, y)"])
+def test_a_dimension_has_the_points_of_hydras_grid(notation):
+    override = parse(f"key={notation}")
+    assert points("key", Scalar.parse(override).distribution) == sorted(override.sweep_iterator())
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.integers(0, 1000))
+def test_locating_a_drawn_list_gives_back_its_parameters(seed):
+    widths = Listed(Scalar.parse(parse("k=range(0,4)")), Scalar.parse(parse("k=choice([1,2],48,wide)")))
+    trial = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed)).ask()
+    drawn = widths.draw("widths", trial._suggest)
+    assert all(item in ([1, 2], 48, "wide") for item in drawn)
+    assert {name: value for name, (_, value) in widths.locate("widths", drawn).items()} == trial.params
+
+
+SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
+TEXT = st.text(st.characters(codec="utf-8", exclude_categories=["Cc"])) | st.sampled_from(["null", "True", "1e3"])
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.recursive(SCALARS | TEXT, lambda inner: st.lists(inner, max_size=3), max_leaves=4))
+def test_hydra_reads_back_every_override_that_we_print(value):
+    assert parse(as_override("key", value)).value() == value
+
+
+@pytest.mark.parametrize(
+    ("url", "safe"),
+    [
+        ("postgresql://me:secret@db:5432/studies", "postgresql://me@db:5432/studies"),
+        ("storage='postgresql://me:se@c/r:et@db/studies'", "storage='postgresql://me@db/studies'"),
+        ("postgresql://db/studies?password=secret&user=me", "postgresql://db/studies?user=me"),
+        ("postgresql://me@db:5432/studies", "postgresql://me@db:5432/studies"),
+    ],
+)
+def test_passwords_are_cut(url, safe):
+    assert without_password(url) == safe
