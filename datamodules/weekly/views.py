@@ -11,6 +11,7 @@ from torch import Tensor
 from datamodules.batch import Batch
 from datamodules.weekly.calendar import fill_gaps
 from datamodules.weekly.hand_features import hand_features
+from datamodules.weekly.long_term import long_term
 
 # These see the scored weeks alone, [rows, 7, 48].
 WEEK_VIEWS: dict[str, Callable[[Tensor], Batch]] = {
@@ -19,7 +20,9 @@ WEEK_VIEWS: dict[str, Callable[[Tensor], Batch]] = {
 }
 
 # These see [customers, weeks, 7, 48], its calendar, the scored (customers, weeks) and the encoders.
-HISTORY_VIEWS: dict[str, Callable[[Tensor, pd.PeriodIndex, tuple[Tensor, ...], dict[str, Any]], Batch]] = {}
+HISTORY_VIEWS: dict[str, Callable[[Tensor, pd.PeriodIndex, tuple[Tensor, ...], dict[str, Any]], Batch]] = {
+    "long_term": long_term,
+}
 
 
 def fit_view(view: str, weeks: np.ndarray, periods: pd.PeriodIndex) -> dict[str, Any]:
