@@ -1,8 +1,12 @@
 """Users' files in, canonical tables out."""
 
+from datamodules.tables.cache import fingerprint
+from datamodules.tables.catalog import Source
+from datamodules.tables.fleet import Partition, partitions
 from datamodules.tables.model import Series, Tables, Task
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.reading import Partition, Source, fingerprint, partitions, read_tables, write_tables
+from datamodules.tables.reading import read_tables
+from datamodules.tables.writing import write_tables
 
 __all__ = [
     "Partition",

@@ -1,19 +1,141 @@
-"""What a user can tell the reader about files that it cannot work out alone."""
+"""What users can tell the reader about files that it cannot work out alone."""
 
-from collections.abc import Iterable
-from typing import Any, Self
+import codecs
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo, field_validator
+
+from datamodules.errors import InputError
+from datamodules.tables.model import SLOTS_PER_DAY, TARIFF_PERIODS
+from datamodules.tables.vocabulary import HEADERS, TABLE_NAMES, WORDS
+
+_HOURS = re.compile(r"([01]?\d|2[0-4])(?::([03])0)?-([01]?\d|2[0-4])(?::([03])0)?")
 
 
-class ReadOptions(BaseModel):
-    """The config block `data.read`."""
+def _names(value: Any) -> tuple[str, ...]:
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(map(str, value if several else [value]))
+
+
+def _hours(value: Any) -> tuple[str, ...]:
+    spans = tuple(span for name in _names(value or ()) for span in name.replace(",", " ").split())
+    if not all(_HOURS.fullmatch(span) for span in spans):
+        raise ValueError("write hours as 08:00-11:30, on the hour or half hour")
+    return spans
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Hours = Annotated[tuple[str, ...], BeforeValidator(_hours)]
+
+
+class Tariff(BaseModel):
+    """Hours of the day. Sharp goes before peak, and peak before valley; what is left is flat."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    sharp: Hours = ()
+    peak: Hours = ()
+    valley: Hours = ()
+
+    def periods(self) -> np.ndarray:
+        """[48]: each half hour's place in TARIFF_PERIODS."""
+        periods = np.full(SLOTS_PER_DAY, TARIFF_PERIODS.index("flat"))
+        for name in ("valley", "peak", "sharp"):
+            for hour, half, end_hour, end_half in _HOURS.findall(" ".join(getattr(self, name))):
+                start, end = 2 * int(hour) + (half == "3"), 2 * int(end_hour) + (end_half == "3")
+                slots = np.arange(start, end + SLOTS_PER_DAY * (end < start)) % SLOTS_PER_DAY
+                periods[slots] = TARIFF_PERIODS.index(name)
+        return periods
+
+
+class ReadOptions(BaseModel):
+    """The config block `data.read`. In each mapping the key is our name and the value is the user's."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    files: dict[str, Names] = {}
+    sheets: dict[str, Names] = {}
+    columns: dict[str, Names] = {}
+    values: dict[str, Names] = {}
+    unit: Literal["kwh", "wh", "mwh", "kw", "w"] | None = None
+    cumulative: bool | None = None
+    stamps: Literal["start", "end"] | None = None
     day_first: bool | None = None
+    timezone: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    encoding: str | None = None
+    conflicts: Literal["rare", "last"] = "rare"
+    first_day: date | None = None
+    last_day: date | None = None
+    tariff: Tariff = Tariff(sharp=("19:00-21:00",), peak=("08:00-11:00", "17:00-22:00"), valley=("23:00-07:00",))
+    daily_tariff: Tariff = Tariff(peak=("08:00-22:00",), valley=("22:00-08:00",))
+
+    @field_validator("files", "sheets", "columns", "values")
+    @classmethod
+    def _known_keys(cls, mapping: dict[str, Names], info: ValidationInfo) -> dict[str, Names]:
+        ours = {"columns": HEADERS, "values": WORDS}.get(str(info.field_name), TABLE_NAMES)
+        for key in mapping.keys() - ours.keys():
+            raise ValueError(f"'{key}' is not one of {', '.join(ours)}")
+        return mapping
+
+    @field_validator("tariff", "daily_tariff", mode="before")
+    @classmethod
+    def _other_hours_stay(cls, hours: Any, info: ValidationInfo) -> Any:
+        default = cls.model_fields[str(info.field_name)].default
+        return {**default.model_dump(), **hours} if isinstance(hours, Mapping) else hours
+
+    @field_validator("unit", mode="before")
+    @classmethod
+    def _any_case(cls, unit: Any) -> Any:
+        return unit.lower() if isinstance(unit, str) else unit
+
+    @field_validator("timezone", "encoding")
+    @classmethod
+    def _exists(cls, name: str | None, info: ValidationInfo) -> str | None:
+        try:
+            if name is not None:
+                (ZoneInfo if info.field_name == "timezone" else codecs.lookup)(name)
+        except (LookupError, OSError):
+            raise ValueError(f"there is no {info.field_name} called '{name}'") from None
+        return name
 
     def with_overrides(self, overrides: Iterable[str]) -> Self:
-        settings: dict[str, Any] = self.model_dump()
-        settings.update(dict(override.split("=", 1) for override in overrides))
-        return type(self)(**settings)
+        """A copy changed by `KEY=VALUE` texts, such as `columns.kwh=Usage` or `values.theft=[T,fraud]`."""
+        settings = self.model_dump()
+        for override in overrides:
+            key, equals, text = override.partition("=")
+            if not equals:
+                raise InputError(f"--read takes KEY=VALUE, such as day_first=true, not '{override}'.")
+            value: Any = None if text == "null" else text
+            if text.startswith("[") and text.endswith("]"):
+                value = [item.strip(" '\"") for item in text[1:-1].split(",") if item.strip()]
+            block, _, name = key.strip().partition(".")
+            if name and isinstance(settings.get(block), dict):
+                settings[block][name] = value
+            else:
+                settings[key.strip()] = value
+        return self.parse(settings)
+
+    @classmethod
+    def parse(cls, settings: Mapping[str, Any] | None) -> Self:
+        """Options from plain values. A mistake is one line."""
+        try:
+            return cls.model_validate(dict(settings or {}))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key, reason = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                known = list((Tariff if len(problem["loc"]) > 1 else cls).model_fields)
+                reason = f"there is no such option; try {', '.join(get_close_matches(key, known, 1) or known)}"
+            raise InputError(f"Read option {key}: {reason}.") from None
+
+
+def option(setting: str) -> str:
+    """How a message names the option that is the way out."""
+    return f"--read {setting} (in training, +data.read.{setting})"

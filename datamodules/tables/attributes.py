@@ -1,0 +1,104 @@
+"""What is known about each customer, from the customers table or from columns beside the readings."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from datamodules.errors import InputError
+from datamodules.tables.cells import clean_id, clean_text, distinct, is_blank, meanings
+from datamodules.tables.headers import Header
+from datamodules.tables.numbers import UNREADABLE, decimal_mark, read_number, read_numbers
+from datamodules.tables.options import ReadOptions, option
+from datamodules.tables.sheet import Batch, Sheet
+from datamodules.tables.vocabulary import plain
+
+ATTRIBUTES = ("group", "area_id", "site_id", "industry", "usage_class", "urban", "contract_kva", "label")
+_CER_GROUPS = {"1": "residential", "2": "business", "3": "other"}
+
+
+def attribute_columns(header: Header, taken: Collection[int], known_only: bool = False) -> dict[str, int]:
+    """The attributes that we know under our names, and the rest under theirs, in lower case."""
+    known = {name: place for name in ATTRIBUTES if (place := header.find(name)) is not None and place not in taken}
+    others: dict[str, int] = {}
+    for place, theirs in enumerate([] if known_only else header.names):
+        name = re.sub(r"\s+", "_", theirs.casefold())
+        row_number = re.fullmatch(r"|unnamed:_\d+|__index_level_\d+__|customer_id|file_row", name)
+        if place not in taken and place not in known.values() and name not in ATTRIBUTES and not row_number:
+            others.setdefault(name, place)
+    return known | dict(sorted(others.items()))
+
+
+def text_column(places: np.ndarray, texts: list[str | None]) -> pd.Series:
+    return pd.Series(pa.array(texts, pa.string()).take(places), dtype="str")
+
+
+def id_column(column: pa.Array, where: str) -> pd.Series:
+    places, texts = distinct(column)
+    return text_column(places, [clean_id(text, where) for text in texts])
+
+
+def _yes_or_no(column: pa.Array, where: str, options: ReadOptions) -> np.ndarray:
+    places, texts = distinct(column)
+    words = meanings(("yes", "no"), options)
+    answers = [
+        words.get(plain(re.sub(r"[.,]0+$", "", text))) if not re.match(r"\s*-\d", text) else None for text in texts
+    ]
+    for text, answer in zip(texts, answers, strict=True):
+        if answer is None and not is_blank(text):
+            raise InputError(
+                f"{where}: '{text[:40]}' is neither 1 nor 0. Map it with {option('values.yes=WORD')}, or no."
+            )
+    return np.array([np.nan if answer is None else float(answer == "yes") for answer in answers])[places]
+
+
+def _number_or_text(column: pa.Array, mark: str | None, where: str, notes: Counter[str]) -> np.ndarray | pd.Series:
+    places, texts = distinct(column)
+    mark = mark or decimal_mark(texts[:1000])
+    numbers = np.array([read_number({"true": "1", "false": "0"}.get(plain(text), text), mark, where) for text in texts])
+    given = np.array([not is_blank(text) for text in texts], bool)[places]
+    wrong = int((given & ~np.isfinite(numbers[places])).sum())
+    if wrong > 0.05 * given.sum() or any(re.match(r"0\d", text) for text in texts):  # codes keep their zeros
+        return text_column(places, [clean_text(text) for text in texts])
+    notes[UNREADABLE] += wrong
+    return np.where(np.isfinite(numbers), numbers, np.nan)[places]
+
+
+def read_attributes(
+    sheet: Sheet, cells: Batch, columns: Mapping[str, int], options: ReadOptions, notes: Counter[str]
+) -> pd.DataFrame:
+    key = sheet.header.require("customer_id")
+    ids = id_column(cells[key], sheet.where(key))
+    real = pa.array(ids.notna())
+    table = {"customer_id": ids.dropna().reset_index(drop=True)}
+    for name, place in columns.items():
+        column, where = cells[place].filter(real), sheet.where(place)
+        if name in ("area_id", "site_id"):
+            table[name] = id_column(column, where)
+        elif name in ("urban", "label"):
+            table[name] = _yes_or_no(column, where, options)
+        elif name == "contract_kva":
+            table[name] = read_numbers(column, sheet.decimal, where, notes)
+        elif name in ATTRIBUTES:
+            places, texts = distinct(column)
+            codes = _CER_GROUPS if plain(sheet.header.names[place]) == "code" else {}
+            table[name] = text_column(places, [clean_text(codes.get(text.strip(), text.casefold())) for text in texts])
+        else:
+            table[name] = _number_or_text(column, sheet.decimal, where, notes)
+    return pd.DataFrame(table)
+
+
+def one_row_each(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """A customer's last stated value of each attribute. One row that says theft makes a thief."""
+    table = pd.concat(parts, ignore_index=True)
+    table = table.astype({name: "str" for name in table if table[name].dtype == object})
+    if table["customer_id"].is_unique:
+        return table
+    customers = table.groupby("customer_id", sort=False)
+    merged = customers.last()
+    if "label" in table:
+        merged["label"] = customers["label"].max()
+    return merged.reset_index()

@@ -1,0 +1,159 @@
+"""Which file is which table."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from pathlib import Path, PurePath
+
+import pandas as pd
+
+from datamodules.errors import InputError
+from datamodules.tables.attributes import ATTRIBUTES
+from datamodules.tables.files import File, files_on_disk, unpack
+from datamodules.tables.headers import Header
+from datamodules.tables.layouts import holds_readings
+from datamodules.tables.model import SIDE_TABLES, Task
+from datamodules.tables.options import ReadOptions, option
+from datamodules.tables.sheet import Sheet, frame_sheet, parquet_sheet
+from datamodules.tables.text import text_sheet
+from datamodules.tables.vocabulary import MAIN_TABLES, TABLE_NAMES, plain
+from datamodules.tables.workbook import workbook_sheets
+
+Source = str | Path | pd.DataFrame | Mapping[str, pd.DataFrame]
+
+SIMULATED = "SIMULATED.txt"  # marks a folder of simulated data
+OWN_TABLE: Mapping[Task, str] = {"weekly": "readings", "monthly": "daily", "tou": "registers", "labelled": "labelled"}
+_UNNAMED = ""
+_TELLING_COLUMNS = {
+    "line_loss": ("area_id", "supplied_kwh"),
+    "inspections": ("customer_id", "outcome"),
+    "events": ("customer_id", "cause"),
+    "alarms": ("customer_id", "alarm"),
+    "account_events": ("customer_id", "event"),
+}
+
+
+@dataclass
+class Catalog:
+    where: str
+    sheets: dict[str, list[Sheet]] = field(default_factory=dict)  # by table
+    simulated: bool = False
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def main(self, task: Task | None) -> list[Sheet]:
+        """The parts of the task's own table, or else of the finest one that there is."""
+        own = OWN_TABLE[task or "weekly"]
+        for name in (own, *MAIN_TABLES, _UNNAMED):
+            if name in self.sheets:
+                return self.sheets[name]
+        found = f"only {', '.join(self.sheets)}" if self.sheets else "no data files"
+        raise InputError(
+            f"{self.where} holds no meter readings: {found}. Give the folder that holds all the tables, or name the "
+            f"file with {option(f'files.{own}=NAME')}."
+        )
+
+
+def _table_called(name: str) -> str | None:
+    """`cases`, `Cases (2)` and `cases_2013` are all cases; a main table's parts may add words too."""
+    for table, spellings in TABLE_NAMES.items():
+        ending = r"\d*" if table in SIDE_TABLES else ".*"
+        if re.fullmatch(f"({'|'.join(spellings)}){ending}", plain(name)):
+            return table
+    return None
+
+
+def _table_of_file(path: PurePath, options: ReadOptions) -> str | None:
+    stems = [part.partition(".")[0] for part in path.parts]
+    for table, patterns in options.files.items():
+        names = (path.as_posix(), *path.parts, *stems)
+        if any(name == pattern or fnmatch(name.lower(), pattern.lower()) for name in names for pattern in patterns):
+            return table
+    tables = [table for stem in stems if (table := _table_called(stem))]
+    return next((table for table in tables if table in SIDE_TABLES), tables[-1] if tables else None)
+
+
+def _table_of_columns(header: Header) -> str | None:
+    if holds_readings(header):
+        return _UNNAMED
+    tables = [table for table, columns in _TELLING_COLUMNS.items() if all(column in header for column in columns)]
+    if len(tables) == 1:
+        return tables[0]
+    if any(column in header for column in ("date", "timestamp", "month", "period")):
+        return None
+    if "customer_id" in header:
+        return "customers" if any(column in header for column in ATTRIBUTES) else None
+    return "areas" if "area_id" in header and "capacity_kva" in header else None
+
+
+def _sheets(file: File, options: ReadOptions) -> list[Sheet]:
+    signature = file.signature()
+    if signature == b"PAR1":
+        return [parquet_sheet(file, options)]
+    if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        return list(workbook_sheets(file, options))
+    return [text_sheet(file, options)]
+
+
+def _assign(sheets: list[Sheet], named: str | None, options: ReadOptions) -> Iterator[tuple[str | None, Sheet]]:
+    """Each sheet of one file with its table, or with None if it is not to be read."""
+    chosen = {plain(title): table for table, titles in options.sheets.items() for title in titles}
+    picked = {chosen.get(plain(sheet.title)) for sheet in sheets}
+    tables: list[str | None] = []
+    for sheet in sheets:
+        table = _table_of_columns(sheet.header)
+        if plain(sheet.title) in chosen:
+            table = chosen[plain(sheet.title)]
+        elif named in SIDE_TABLES:
+            needed = _TELLING_COLUMNS.get(named) or list(SIDE_TABLES[named])[: 1 + (named == "cases")]
+            table = named if named not in picked and all(column in sheet.header for column in needed) else None
+        elif (titled := _table_called(sheet.title)) in SIDE_TABLES and table != _UNNAMED:
+            table = titled
+        elif table == _UNNAMED:
+            table = None if picked & set(MAIN_TABLES) else named or (titled if titled in MAIN_TABLES else _UNNAMED)
+        tables.append(table)
+    if tables and all(table is None for table in tables):
+        tables[0] = named or _UNNAMED  # reading it will say what it lacks
+    return zip(tables, sheets, strict=True)
+
+
+def _is_our_list(sheets: list[Sheet]) -> bool:
+    return bool(sheets) and {"customer_id", "period", "rank"} <= set(sheets[0].header.names)
+
+
+def open_catalog(source: Source, options: ReadOptions) -> Catalog:
+    if isinstance(source, pd.DataFrame):
+        return Catalog("The DataFrame", {_UNNAMED: [frame_sheet(source, "The DataFrame", options)]})
+    if isinstance(source, Mapping):
+        for name in source.keys() - TABLE_NAMES.keys():
+            raise InputError(f"There is no table called '{name}'. The tables are {', '.join(TABLE_NAMES)}.")
+        sheets = {name: [frame_sheet(frame, f"The table {name}", options)] for name, frame in source.items()}
+        return Catalog("The mapping of tables", sheets)
+    catalog = Catalog(str(source))
+    files = [file for packed in files_on_disk(Path(source).expanduser()) for file in unpack(packed)]
+    catalog.simulated = any(file.path.name == SIMULATED for file in files)
+    named = [(file, _table_of_file(file.path, options)) for file in files if file.path.name != SIMULATED]
+    has_main = any(table in MAIN_TABLES for _, table in named)
+    for file, name in named:
+        try:
+            found = _sheets(file, options)
+        except InputError:
+            if name or not has_main:
+                raise
+            found = []
+        assigned = (
+            [] if name is None and len(files) > 1 and _is_our_list(found) else list(_assign(found, name, options))
+        )
+        used = [(table, sheet) for table, sheet in assigned if table or (table == _UNNAMED and not has_main)]
+        for table, sheet in used:
+            catalog.sheets.setdefault(table or _UNNAMED, []).append(sheet)
+        if not used:
+            catalog.notes[f"files not read, being no table by name ({file.path})"] += 1
+        elif name != "inspections":
+            catalog.notes["sheets not read, being no table"] += len(found) - len(used)
+    if (
+        catalog.sheets.keys() & MAIN_TABLES and _UNNAMED in catalog.sheets
+    ):  # a workbook names one sheet and not the rest
+        catalog.notes["sheets not read, being no table"] += len(catalog.sheets.pop(_UNNAMED))
+    return catalog

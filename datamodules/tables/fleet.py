@@ -1,0 +1,104 @@
+"""A fleet in parts that each fit in memory."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile, mkdtemp
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from datamodules.tables.assemble import Tally, assemble
+from datamodules.tables.cache import load_frame, save_frames
+from datamodules.tables.catalog import Source
+from datamodules.tables.grid import Form
+from datamodules.tables.model import Tables, Task
+from datamodules.tables.options import ReadOptions
+from datamodules.tables.resample import TASK_CHANNELS, task_times
+from datamodules.tables.rows import stored_rows
+from datamodules.tables.survey import Survey, survey
+
+PARTITION_CELLS = 5_000_000
+MIN_CUSTOMERS = 2_000
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Some whole areas of a fleet, on disk. The notes of all partitions add up to those of the fleet."""
+
+    folder: Path
+    customers: int
+    task: Task
+    form: Form
+    side: tuple[str, ...]
+    notes: dict[str, int]
+    simulated: bool
+
+    def load(self, tally: Tally | None = None) -> Tables:
+        tally = tally or Tally()
+        tally.notes.update(self.notes)
+        with (self.folder / "rows").open("rb") as file:
+            series = assemble(lambda: stored_rows(file), load_frame(self.folder, "meters"), self.form, self.task, tally)
+        side = {name: load_frame(self.folder, name) for name in self.side}
+        return Tables(series, side, dict(+tally.notes), self.simulated)
+
+
+def _assign(found: Survey, task: Task) -> tuple[pd.Series, pd.Series]:
+    """The partition of each customer and of each area. Customers with no area fill up the last ones."""
+    ids, form = pd.Index(found.meters["customer_id"].unique()), found.form
+    customers = found.side.get("customers", pd.DataFrame())
+    area, areas = np.full(len(ids), -1), pd.Index([], dtype="str")
+    if "area_id" in customers:
+        area, areas = pd.factorize(customers.set_index("customer_id")["area_id"].reindex(ids), sort=True)
+    group = np.where(area >= 0, area, len(areas) + np.cumsum(area < 0) - 1)
+    cells = len(task_times(form.calendar, task)) * len(TASK_CHANNELS[task])
+    # Finer readings are held whole before they are summed.
+    size = max(MIN_CUSTOMERS, PARTITION_CELLS // max(cells, form.width * len(form.channels) // 4))
+    sizes, count = np.bincount(group), max(1, min(round(len(ids) / size), len(ids) // MIN_CUSTOMERS))
+    _, part = np.unique((np.cumsum(sizes) - sizes) * count // len(ids), return_inverse=True)
+    return pd.Series(part[group], ids), pd.Series(part[: len(areas)], areas)
+
+
+def _members(parts: np.ndarray, count: int) -> list[np.ndarray]:
+    """For each partition, the places that belong to it, in their order."""
+    order = np.argsort(parts.astype(np.min_scalar_type(count)), kind="stable")
+    return np.split(order, np.cumsum(np.bincount(parts, minlength=count))[:-1])
+
+
+def split(found: Survey, task: Task, scratch: Path, progress: bool = False) -> list[Partition]:
+    of_customer, of_area = _assign(found, task)
+    count, home = int(of_customer.max()) + 1, Path(mkdtemp(prefix="fleet-", dir=scratch)).resolve()
+    folders = [home / str(part) for part in range(count)]
+    for folder in folders:
+        folder.mkdir()
+        (folder / "rows").touch()
+    for name, table in {**found.side, "meters": found.meters}.items():
+        owners = of_customer if "customer_id" in table else of_area
+        places, keys = pd.factorize(table.iloc[:, 0])
+        parts = owners.reindex(keys, fill_value=0).to_numpy()[places]
+        for folder, members in zip(folders, _members(parts, count), strict=True):
+            save_frames({name: table.iloc[members]}, folder)
+    # The meters came last.
+    within = pd.Series(parts).groupby(parts).cumcount().to_numpy(np.int32)
+    for rows in tqdm(found.rows(), "Splitting", leave=False, delay=1, disable=not progress, unit=" blocks"):
+        groups = _members(parts.take(rows["meter"]), count)
+        rows["meter"] = within.take(rows["meter"])
+        for folder, members in zip(folders, groups, strict=True):
+            if len(members):
+                with (folder / "rows").open("ab") as file:
+                    np.save(file, rows.take(members))
+    sizes, notes = np.bincount(of_customer), [found.notes, *[Counter[str]()] * (count - 1)]
+    return [
+        Partition(folder, int(size), task, found.form, tuple(found.side), dict(+noted), found.simulated)
+        for folder, size, noted in zip(folders, sizes, notes, strict=True)
+    ]
+
+
+def partitions(
+    source: Source, task: Task, options: ReadOptions, scratch: Path, progress: bool = False
+) -> list[Partition]:
+    """Split a source into files under `scratch`, which the caller removes when it is done."""
+    scratch.mkdir(parents=True, exist_ok=True)
+    with TemporaryFile(dir=scratch) as spool:
+        return split(survey(source, task, options, spool, progress), task, scratch, progress)

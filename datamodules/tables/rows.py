@@ -1,0 +1,50 @@
+"""Readings in the one compact form that every layout is turned into, and a place on disk for them.
+
+Rows are a structured array: `meter` and `time` (int32), then one field for each channel.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import IO, Generic, TypeVar
+
+import numpy as np
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def make_rows(meter: np.ndarray, time: np.ndarray, channels: Mapping[str, np.ndarray], dtype: type) -> np.ndarray:
+    rows = np.empty(len(meter), [("meter", np.int32), ("time", np.int32), *((name, dtype) for name in channels)])
+    for name, values in {"meter": meter, "time": time, **channels}.items():
+        rows[name] = values
+    return rows
+
+
+def channels_of(rows: np.ndarray) -> tuple[str, ...]:
+    return (rows.dtype.names or ())[2:]
+
+
+def keep(rows: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    return rows if kept.all() else rows.compress(kept)
+
+
+def stored_rows(file: IO[bytes]) -> Iterator[np.ndarray]:
+    """The arrays that `np.save` wrote into a file, one after another."""
+    end = file.seek(0, 2)
+    file.seek(0)
+    while file.tell() < end:
+        yield np.load(file)
+
+
+class Codebook(dict[Key, int], Generic[Key]):
+    """Numbers things in order of appearance. Spellings that clean up alike share a number; None gets -1."""
+
+    def __init__(self, clean: Callable[[Key], Key | None]) -> None:
+        self._clean = clean
+        self.cleaned: dict[Key, int] = {}
+
+    def __missing__(self, raw: Key) -> int:
+        key = self._clean(raw)
+        code = self[raw] = -1 if key is None else self.cleaned.setdefault(key, len(self.cleaned))
+        return code
+
+    def encode(self, keys: Iterable[Key]) -> np.ndarray:
+        return np.fromiter(map(self.__getitem__, keys), np.int32)

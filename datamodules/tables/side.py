@@ -1,0 +1,145 @@
+"""The tables that stand beside the readings."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from datamodules.errors import InputError
+from datamodules.tables.attributes import attribute_columns, id_column, one_row_each, read_attributes, text_column
+from datamodules.tables.cells import distinct, is_blank, meanings
+from datamodules.tables.dates import read_dates
+from datamodules.tables.headers import KWH_PER_UNIT, unit_of
+from datamodules.tables.model import ACCOUNT_EVENTS, ALARMS, CAUSES, DATE, NUMBER, OUTCOMES, SIDE_TABLES
+from datamodules.tables.numbers import read_numbers
+from datamodules.tables.options import ReadOptions, option
+from datamodules.tables.sheet import Sheet
+from datamodules.tables.vocabulary import plain
+
+_WORDS = {"outcome": OUTCOMES, "cause": CAUSES, "alarm": ALARMS, "event": ACCOUNT_EVENTS}
+_STAND_INS = {"date": ("timestamp",), "month": ("date", "period", "timestamp"), "cause": ("event", "label")}
+_ONE_ROW_FOR = {"areas": ["area_id"], "line_loss": ["area_id", "date"], "events": ["customer_id", "month"]}
+SAME_CATCH = np.timedelta64(31, "D")
+
+
+def _dates(column: pa.Array, where: str, options: ReadOptions, months: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    places, texts = distinct(column)
+    moments = read_dates(texts, options, lambda _: where, months)
+    years = moments.local.astype("datetime64[Y]").astype(np.int64) + 1970
+    for text, year in zip(texts, years, strict=True):
+        if not 1970 <= year < 2100 and not is_blank(text):
+            raise InputError(f"{where}: '{text[:40]}' is not a date of our time. Write dates as 2013-01-31.")
+    return moments.local[places], moments.whole_month[places]
+
+
+def _words(column: pa.Array, name: str, where: str, options: ReadOptions, notes: Counter[str]) -> pd.Series:
+    """Labels must all be understood. Logs of alarms and events hold many kinds that no model uses."""
+    places, texts = distinct(column)
+    known = meanings((*_WORDS[name], "ignore"), options)
+    words = [known.get(plain(text)) for text in texts]
+    for at, text in enumerate(texts):
+        if words[at] is None and not is_blank(text):
+            if name in ("outcome", "cause") or not any(words):
+                raise InputError(
+                    f"{where}: '{text[:40]}' is not one of {', '.join(_WORDS[name])}. Map it with "
+                    f"{option(f'values.{_WORDS[name][0]}=WORD')}, or drop it with values.ignore=WORD."
+                )
+            notes[f"{name}s of an unknown kind, dropped (map them with values)"] += int((places == at).sum())
+    return text_column(places, [None if word == "ignore" else word for word in words])
+
+
+def _day_after(column: pa.Array, where: str, options: ReadOptions, weekly: bool) -> np.ndarray:
+    """The day after each period of a suspect list. A spreadsheet may have made a month into its first day."""
+    starts, whole_month = _dates(column, where, options, months=not weekly)
+    months = starts.astype("datetime64[M]")
+    monday = np.is_busday(starts.astype("datetime64[D]"), weekmask="Mon")
+    is_week = ~whole_month & monday & ((starts != months) | weekly)
+    return np.where(is_week, starts + np.timedelta64(7, "D"), (months + 1).astype(DATE))
+
+
+def _read_sheet(name: str, sheet: Sheet, options: ReadOptions, weekly: bool, notes: Counter[str]) -> pd.DataFrame:
+    header, kinds = sheet.header, SIDE_TABLES[name]
+    period = header.find("period") if name == "inspections" else None
+    optional = {"start_date"} | ({"date"} if period is not None else set())
+    places = {
+        column: (header.find if column in optional else header.require)(column, *_STAND_INS.get(column, ()))
+        for column in kinds
+    }
+    cells = sheet.whole(sorted({place for place in (*places.values(), period) if place is not None}))
+    key, word = next(iter(kinds)), next((column for column in kinds if column in _WORDS), None)
+    table = pd.DataFrame({key: id_column(cells[header.require(key)], sheet.where(header.require(key)))})
+    for column in (key, word) if word else (key,):  # rows with no id, or no outcome yet, are not read further
+        if column == word and (place := places[column]) is not None:
+            table[column] = _words(cells[place], column, sheet.where(place), options, notes)
+        if not (kept := table[column].notna()).all():
+            table = table[kept].reset_index(drop=True)
+            cells = {place: values.filter(pa.array(kept)) for place, values in cells.items()}
+    for column, place in places.items():
+        if place is None:
+            table[column] = np.full(len(table), np.datetime64("NaT", "s"))
+        elif kinds[column] == DATE:
+            table[column] = _dates(cells[place], sheet.where(place), options, column == "month")[0]
+        elif kinds[column] == NUMBER:
+            scale = KWH_PER_UNIT[unit_of(header.names[place]) or "kwh"] if column.endswith("kwh") else 1
+            table[column] = scale * read_numbers(cells[place], sheet.decimal, sheet.where(place), notes)
+    if period is not None and (undated := table["date"].isna()).any():
+        periods = cells[period].filter(pa.array(undated))
+        table.loc[undated, "date"] = _day_after(periods, sheet.where(period), options, weekly)
+    for column in kinds.keys() & {"date", "month"}:
+        if (undated := table[column].isna()).any():
+            if name in ("cases", "inspections", "events"):
+                raise InputError(f"{header.where}: {table[key][undated].iloc[0]} has no {column}. Fill it in.")
+            notes[f"{name} rows with no date, dropped"] += int(undated.sum())
+            table = table[~undated]
+    return table[list(kinds)]
+
+
+def _read_table(
+    name: str, sheets: list[Sheet], options: ReadOptions, weekly: bool, notes: Counter[str]
+) -> pd.DataFrame:
+    table = pd.concat([_read_sheet(name, sheet, options, weekly, notes) for sheet in sheets], ignore_index=True)
+    given = len(table)
+    if name not in _ONE_ROW_FOR:
+        table = table.drop_duplicates()
+    for column, kind in SIDE_TABLES[name].items():
+        if kind == DATE:
+            table[column] = (
+                table[column].to_numpy().astype(f"datetime64[{'M' if column == 'month' else 'D'}]").astype(DATE)
+            )
+    if name in _ONE_ROW_FOR:
+        table = table.drop_duplicates(_ONE_ROW_FOR[name], keep="last")
+    notes[f"{name} rows given twice, of which the later is kept"] += given - len(table)
+    return table.reset_index(drop=True)
+
+
+def _read_customers(sheet: Sheet, options: ReadOptions, notes: Counter[str]) -> pd.DataFrame:
+    key = sheet.header.require("customer_id")
+    columns = attribute_columns(sheet.header, [key])
+    return read_attributes(sheet, sheet.whole([key, *columns.values()]), columns, options, notes)
+
+
+def read_side_tables(
+    sheets: Mapping[str, list[Sheet]], options: ReadOptions, weekly: bool, notes: Counter[str]
+) -> dict[str, pd.DataFrame]:
+    tables = {}
+    for name in (name for name in SIDE_TABLES if name in sheets):
+        if name == "customers":
+            tables[name] = one_row_each([_read_customers(sheet, options, notes) for sheet in sheets[name]])
+        else:
+            tables[name] = _read_table(name, sheets[name], options, weekly, notes)
+    return tables
+
+
+def add_caught_thieves(tables: dict[str, pd.DataFrame]) -> None:
+    """A theft found at an inspection is a case, unless the cases already hold that catch."""
+    if "inspections" not in tables:
+        return
+    found = tables["inspections"].query("outcome == 'theft'")[["customer_id", "date"]].drop_duplicates()
+    found["start_date"] = np.full(len(found), np.datetime64("NaT", "s"))
+    if "cases" in tables:
+        pairs = found.reset_index().merge(tables["cases"], on="customer_id", suffixes=("", "_case"))
+        found = found.drop(pairs["index"][(pairs["date"] - pairs["date_case"]).abs() <= SAME_CATCH])
+    if len(found):
+        tables["cases"] = pd.concat([tables.get("cases"), found], ignore_index=True)

@@ -1,0 +1,83 @@
+"""What a source holds, whatever its size."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+import numpy as np
+
+from datamodules.errors import InputError
+from datamodules.tables.assemble import GAPS, NEGATIVES, SPIKES, Tally
+from datamodules.tables.catalog import OWN_TABLE, Source
+from datamodules.tables.dials import RESETS, ROLL_OVERS
+from datamodules.tables.fleet import split
+from datamodules.tables.grid import CONFLICTS, REPEATS
+from datamodules.tables.model import Task
+from datamodules.tables.options import ReadOptions
+from datamodules.tables.resample import obstacle
+from datamodules.tables.survey import UNREAD_CUSTOMERS, Survey, survey
+
+COUNTED = {
+    "gaps": GAPS,
+    "duplicates": REPEATS,
+    "conflicts": CONFLICTS,
+    "negatives": NEGATIVES,
+    "spikes": SPIKES,
+    "resets": RESETS,
+    "roll_overs": ROLL_OVERS,
+}
+_SHORTEST: Mapping[Task, tuple[int, str]] = {
+    "weekly": (7, "a week"),
+    "monthly": (28, "a month"),
+    "tou": (393, "13 months"),
+    "labelled": (1, "a day"),
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    layout: str
+    simulated: bool
+    customers: int  # in the readings
+    first: str
+    last: str
+    interval: str
+    total_kwh: float
+    tables: dict[str, int]  # rows of each side table
+    notes: dict[str, int]
+    obstacles: dict[Task, str | None]  # why the data cannot train each task's models
+
+
+def _obstacle(found: Survey, task: Task, days: int) -> str | None:
+    if task == "labelled" and "label" not in found.side.get("customers", ()):
+        return "needs a label column to train, though not to score"
+    least, in_words = _SHORTEST[task]
+    too_short = f"needs at least {in_words} of readings" if days < least else None
+    return obstacle(found.form.calendar, found.form.channels, task) or too_short
+
+
+def summarise(source: Source, options: ReadOptions, progress: bool = False) -> Summary:
+    tally = Tally()
+    with TemporaryDirectory() as scratch, TemporaryFile() as spool:
+        found = survey(source, None, options, spool, progress)
+        calendar = found.form.calendar
+        for partition in split(found, "weekly" if calendar.unit == "m" else "labelled", Path(scratch), progress):
+            partition.load(tally)
+    if not tally.columns:
+        raise InputError(f"{found.form.where} holds no usable readings: all are negative, or lone register readings.")
+    first, last = calendar.times[[min(tally.columns), max(tally.columns)]]
+    days = int(((last + calendar.step).astype("datetime64[m]") - first) / np.timedelta64(1, "D"))
+    shown = "datetime64[s]" if calendar.unit == "m" else "datetime64[D]"
+    return Summary(
+        layout=found.layout,
+        simulated=found.simulated,
+        customers=found.meters["customer_id"].nunique() - tally.notes[UNREAD_CUSTOMERS],
+        first=str(first.astype(shown)),
+        last=str(last.astype(shown)),
+        interval=calendar.interval,
+        total_kwh=round(tally.total_kwh, 3),
+        tables={name: len(table) for name, table in found.side.items()},
+        notes=dict(+tally.notes),
+        obstacles={task: _obstacle(found, task, days) for task in OWN_TABLE},
+    )

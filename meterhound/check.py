@@ -1,0 +1,73 @@
+"""`meterhound check`: what was read, what was dropped, and what to run next."""
+
+import json
+import shlex
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from datamodules.tables import ReadOptions
+from datamodules.tables.summary import COUNTED, Summary, summarise
+
+PAPER_MODELS = {"weekly": ["lstm_wnn"], "monthly": ["lenet_dnn"], "tou": ["multi_column"], "labelled": []}
+
+
+def _hydra_value(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_hydra_value, value))}]"
+    return json.dumps(value, ensure_ascii=False) if not str(value).isalnum() or not str(value).isascii() else str(value)
+
+
+def _next_commands(summary: Summary, path: Path, options: ReadOptions) -> list[str]:
+    defaults, settings = ReadOptions().model_dump(mode="json"), []
+    for key, value in options.model_dump(mode="json").items():
+        if value != defaults[key]:
+            changed = {f"{key}.{name}": one for name, one in value.items()} if isinstance(value, dict) else {key: value}
+            settings += [f"+data.read.{name}={_hydra_value(one)}" for name, one in changed.items()]
+    tasks = [task for task, obstacle in summary.obstacles.items() if obstacle is None]
+    tasks.sort(key=lambda task: task != "labelled")  # real labels go first
+    return [
+        shlex.join(["meterhound", "train", f"experiment=best_{task}", f"data.path={path}", *settings]) for task in tasks
+    ]
+
+
+def _models(task: str) -> list[str]:
+    return [f"best_{task}", *PAPER_MODELS[task]]
+
+
+def _in_words(summary: Summary, path: Path, commands: list[str]) -> str:
+    counts = ", ".join(f"{summary.notes.get(note, 0):,} {name.replace('_', '-')}" for name, note in COUNTED.items())
+    facts = {
+        "Data": f"{path}{' (simulated)' if summary.simulated else ''}",
+        "Layout": summary.layout,
+        "Customers": f"{summary.customers:,}",
+        "Span": f"{summary.first} to {summary.last}".replace("T", " "),
+        "Interval": summary.interval,
+        "Energy": f"{summary.total_kwh:,} kWh",
+        "Tables": ", ".join(f"{name} ({rows:,} rows)" for name, rows in summary.tables.items()) or "readings only",
+        "Found": counts,
+    }
+    sections = {
+        "Dropped, changed or noticed": [f"{count:>10,}  {note}" for note, count in summary.notes.items()],
+        "Models": [
+            f"{task:<9} {f'no: {obstacle}' if obstacle else 'yes: ' + ', '.join(_models(task))}"
+            for task, obstacle in summary.obstacles.items()
+        ],
+        "Next": commands,
+    }
+    lines = [f"{name:<10} {fact}" for name, fact in facts.items()]
+    for title, entries in sections.items():
+        lines += ["", title, *(f"  {entry}" for entry in entries)] if entries else []
+    return "\n".join(lines)
+
+
+def check(path: Path, read: list[str], as_json: bool) -> None:
+    options = ReadOptions().with_overrides(read)
+    summary = summarise(path, options, progress=sys.stderr.isatty())
+    commands = _next_commands(summary, path, options)
+    if not as_json:
+        print(_in_words(summary, path, commands))
+        return
+    counts = {name: summary.notes.get(note, 0) for name, note in COUNTED.items()}
+    models = [model for task, obstacle in summary.obstacles.items() if not obstacle for model in _models(task)]
+    print(json.dumps({**asdict(summary), **counts, "models": models, "next": commands}, indent=2))
