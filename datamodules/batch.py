@@ -8,7 +8,9 @@ from datamodules.tables.model import CAUSES
 
 # Row-aligned tensors: the inputs that InputSpec names and, outside scoring, the LABEL_KEYS.
 Batch = dict[str, Tensor]
-LABEL_KEYS = ("label", "weight", "customer")
+# `series_weight` is for a stage that sees a customer's series but not their area's line loss.
+# `trusted` marks honest rows that are known to be so, where the rest are merely not known to steal.
+LABEL_KEYS = ("label", "customer", "weight", "series_weight", "trusted")
 
 # A label is an index into ("normal", *InputSpec.causes). Theft is always the last cause.
 VERDICTS = ("normal", *CAUSES, "undecided", "conflict")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from datamodules.batch import Batch
+from datamodules.batch import LABEL_KEYS, Batch
 from datamodules.tables.model import Tables
 
 
@@ -32,7 +32,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Samples:
-    """Labelled rows, with an optional `weight` column, and their inputs."""
+    """Labelled rows, with any of the LABEL_KEYS as columns, and their inputs."""
 
     rows: pd.DataFrame
     inputs: Batch
@@ -53,13 +53,12 @@ class Samples:
         return cls(pd.concat([piece.rows for piece in pieces], ignore_index=True), inputs)
 
     def batch(self) -> Batch:
-        weight = self.rows["weight"].to_numpy() if "weight" in self.rows else np.ones(len(self))
-        return {
-            **self.inputs,
-            "label": torch.tensor(self.rows["label"].to_numpy(), dtype=torch.long),
-            "weight": torch.tensor(weight, dtype=torch.float32),
-            "customer": torch.tensor(self.rows["customer"].to_numpy(), dtype=torch.long),
+        given = {name: self.rows[name].to_numpy() for name in LABEL_KEYS if name in self.rows}
+        labels = {
+            name: torch.tensor(values, dtype=torch.long if name in ("label", "customer") else torch.float32)
+            for name, values in ({"weight": np.ones(len(self))} | given).items()
         }
+        return self.inputs | labels
 
 
 class Batches:

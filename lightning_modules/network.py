@@ -47,10 +47,10 @@ class NetworkDetector(Detector):
     def forward(self, batch: Batch) -> Tensor:
         return self.network.eval()(batch).double().softmax(1)[:, 1:]
 
-    def weighted(self, losses: Tensor, batch: Batch) -> Tensor:
+    def weighted(self, losses: Tensor, batch: Batch, key: str = "weight") -> Tensor:
         """The mean of per-row losses under the sample and class weights."""
-        weight = batch["weight"] * torch.where(batch["label"] > 0, self.positive_weight, 1.0)
-        return (losses * weight).sum() / weight.sum()
+        weight = batch.get(key, batch["weight"]) * torch.where(batch["label"] > 0, self.positive_weight, 1.0)
+        return (losses * weight).sum() / weight.sum().clamp(min=1e-6)
 
     def loss(self, batch: Batch) -> Tensor:
         return self.weighted(functional.cross_entropy(self.learner(batch), batch["label"], reduction="none"), batch)

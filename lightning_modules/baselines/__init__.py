@@ -1,1 +1,1 @@
-"""Published detectors that ours are compared with."""
+"""The published detectors that ours are measured against."""

@@ -1,0 +1,32 @@
+# @package _global_
+defaults:
+  - override /objective: top_n
+
+objective:
+  min_dr: 0.5  # catches are scarce
+data:
+  _target_: datamodules.monthly.module.MonthlyData
+  simulator: {customers: 3000, days: 730, seed: 0}
+  split: time
+  test_share: 0.25
+  val_share: 0.25
+
+  lists: field          # or published: the paper's blacklist and whitelist
+  loss_threshold: 0.09  # for the whitelist, and for the high-loss-day feature
+  unlisted_weight: 0.5  # of a negative off the whitelist, in a stage that does not see line loss
+  trusted_weight: 3     # of a customer whom an inspection found honest
+  case_weight: 1        # of a real case, beside injected theft
+
+  # Theft injected into the training part. Needs features=context.
+  injection:
+    rate: 0
+    shares: &kinds {scale: 0.35, random_scale: 0.15, some_days: 0.2, stopped: 0.08, clip: 0.07, offset: 0.07, peak_hours: 0.08}
+    alarm_rate: 0.3
+
+  exam:
+    horizon_days: 45
+    min_days: 10          # a month read on fewer days is not scored
+    population: everyone  # or lists: the paper's own, whose labels leak
+    list_loss_threshold: 0.09
+    min_cases: 0          # with fewer cases than this, the exam's thefts are injected
+    injection: {rate: 0.1, shares: *kinds, alarm_rate: 0.3}

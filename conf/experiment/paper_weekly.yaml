@@ -1,0 +1,35 @@
+# @package _global_
+defaults:
+  - override /model: lstm_wnn
+
+name: paper_weekly
+model:
+  front_end: null
+  weight_decay: 0
+  averaging: 0
+data:
+  split: rows
+  test_share: 0.3
+  val_share: 0.07
+  tampering: {schedule: weeks, rate: 0.2}
+  exam: {schedule: weeks}
+threshold: 0.5  # the larger of the two outputs
+
+comparisons:
+  rules:
+    title: "Our rules: split by customer, threshold fixed on validation"
+    settings:
+      data: {split: customer, val_share: 0.15}
+      threshold: null
+
+paper:
+  protocol: "The paper's protocol: weeks shuffled 7:3, the larger output decides"
+  metrics: [dr, fpr, bdr, dr_at_fpr]
+  reported: []
+  departures:
+    - The paper's data is the Irish CER trial. Its table of results is not in the text that we have, so none is quoted.
+    - The six tampering modes are Jokar and others' (2016), which fit the paper's prose. Training theft is drawn afresh each epoch.
+    - Each LSTM reads ${model.readings_per_step} values a step. The literal reading is model.readings_per_step=1.
+    - Readings enter as standardised logarithms, and gaps are filled from the same week.
+    - A tenth of the paper's training share is held out to choose the epoch.
+    - The learning rate, the batch size and the wavelet layer's width are ours.

@@ -1,0 +1,234 @@
+"""The monthly task: which doors to knock on, learned from the thieves who were caught."""
+
+from collections.abc import Hashable
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from datamodules.base import MeterDataModule
+from datamodules.batch import Batch
+from datamodules.cases import CaseLabels, case_labels, last_days
+from datamodules.errors import InputError
+from datamodules.monthly.context import context_features
+from datamodules.monthly.district import District, month_periods
+from datamodules.monthly.injection import Injected, Injection, some_areas, thinned, with_later_start
+from datamodules.monthly.lists import field_lists, published_lists
+from datamodules.monthly.paper_features import category_shares, paper_features, series_summaries
+from datamodules.samples import Part, Samples, rows_of
+from datamodules.settings import DataSettings, ExamSettings, Share
+from datamodules.simulation.district import simulate_district
+from datamodules.splits import PARTS, TRAIN, VAL, assign_parts, first_test_period, sites
+from datamodules.tables.model import Tables
+
+DRAW_CUSTOMERS = 5000  # most customers in one draw of injected theft
+DRAW_DATES = 4  # days on which each draw is looked at
+OPTIONAL_TABLES = ("customers", "areas", "line_loss", "alarms")
+OPTIONAL_ATTRIBUTES = ("area_id", "industry", "usage_class", "urban", "contract_kva")
+
+
+class MonthlyExam(ExamSettings):
+    horizon_days: PositiveInt
+    min_days: int = Field(ge=1, le=28)
+    population: Literal["everyone", "lists"]
+    list_loss_threshold: Share
+    min_cases: NonNegativeInt
+    injection: Injection
+
+
+class MonthlySettings(DataSettings):
+    exam: MonthlyExam
+    features: Literal["paper", "hand", "context"]
+    lists: Literal["field", "published"]
+    loss_threshold: Share
+    unlisted_weight: Share
+    trusted_weight: PositiveFloat
+    case_weight: float = Field(ge=0)
+    injection: Injection
+
+
+class MonthlyData(MeterDataModule[MonthlySettings]):
+    task = "monthly"
+    settings_type = MonthlySettings
+
+    def simulate(self) -> Tables:
+        return simulate_district(**self.settings.simulator)
+
+    def periods(self, tables: Tables) -> pd.PeriodIndex:
+        return month_periods(tables)
+
+    def latest_period(self, tables: Tables) -> int:
+        district = District(tables)
+        last = district.month(len(district.periods) - 1)
+        return super().latest_period(tables) - int(last.stop - last.start < self.settings.exam.min_days)
+
+    def obstacles(self, tables: Tables) -> dict[str, np.ndarray]:
+        days = self.settings.exam.min_days
+        return {f"readings on under {days} days of the month": District(tables).days_read < days}
+
+    def feature_key(self) -> Hashable:
+        return self.settings.features, self.settings.loss_threshold
+
+    def fit_encoders(self, train: Part) -> dict[str, Any]:
+        return category_shares(train.tables.attributes().iloc[train.rows["customer"].unique()])
+
+    def inputs(self, tables: Tables, rows: pd.DataFrame) -> Batch:
+        district, view = District(tables), self.settings.features
+        if view == "context":
+            return self._context(
+                district, rows["customer"], district.month_stops.clip(max=district.days)[rows["period"]]
+            )
+        arrays = paper_features(district, rows, self.encoders, self.settings.loss_threshold)
+        if view == "hand":
+            arrays["series"] = series_summaries(arrays["series"])
+            arrays = {"features": np.hstack(list(arrays.values()), dtype=np.float32)}
+        return {name: torch.from_numpy(values) for name, values in arrays.items()}
+
+    @staticmethod
+    def _context(district: District, customers: pd.Series, stops: np.ndarray) -> Batch:
+        order = np.argsort(stops, kind="stable")
+        blocks = [context_features(district, stop).to_numpy()[customers[stops == stop]] for stop in np.unique(stops)]
+        return {"features": torch.from_numpy(np.concatenate(blocks)[np.argsort(order)])}
+
+    # Who is on which side, and what each side may know.
+
+    def _labelled(self, tables: Tables) -> np.ndarray:
+        """The months whose horizon does not run past the end of the data."""
+        return last_days(self.periods(tables)) + self.settings.exam.horizon_days <= tables.series.times[-1]
+
+    def _cases(self, tables: Tables) -> CaseLabels:
+        return case_labels(tables, self.periods(tables), self.settings.exam.horizon_days)
+
+    def _split(self) -> tuple[np.ndarray, Tables]:
+        """Each customer-month's part, and the tables as they stood at the end of training."""
+        tables, scorable = self.tables, self.scorable(self.tables)
+        needs_horizon = self.settings.exam.population == "everyone" and not self._too_few_cases(tables)
+        test_start = first_test_period(scorable & (self._labelled(tables) | (not needs_horizon)), self.settings)
+        known = (
+            tables if test_start == scorable.shape[1] else tables.until(last_days(self.periods(tables))[test_start - 1])
+        )
+        caught = self._cases(known).catch.any(axis=1, keepdims=True).astype(int)
+        parts = assign_parts(sites(tables), caught, scorable.shape[1], test_start, self.settings, self.fold)
+        return np.where(scorable, parts, -1), known
+
+    def _too_few_cases(self, tables: Tables) -> bool:
+        return len(tables.records("cases")) < self.settings.exam.min_cases
+
+    def _side(self, name: str) -> tuple[Tables, np.ndarray]:
+        parts, known = self.prepared("monthly split", self._split)
+        tables = self.tables if name == "test" else known
+        wanted = [TRAIN, VAL] if self.refitting and name == "train" else PARTS.index(name)
+        return tables, np.isin(parts[:, : len(self.periods(tables))], wanted)
+
+    @property
+    def exam_is_injected(self) -> bool:
+        return self._too_few_cases(self._side("val")[0])
+
+    def make_part(self, name: str) -> Part:
+        (tables, cells), exam = self._side(name), self.settings.exam
+        cases, district = self._cases(tables), District(tables)
+        if name == "train":
+            return Part(tables, rows_of(cells, label=cases.stealing.astype(int)))
+        if exam.population == "lists":
+            return Part(tables, published_lists(cells, cases, district.whitelist(exam.list_loss_threshold)))
+        if not self.exam_is_injected:
+            if not cases.catch.any():
+                raise InputError(
+                    "There are no caught thieves to learn from. Add a cases table, or use experiment=best_monthly."
+                )
+            return Part(
+                tables, rows_of(cells & self._labelled(tables) & ~cases.catch, label=cases.stealing.astype(int))
+            )
+
+        rng = np.random.default_rng([exam.seed, self.fold, PARTS.index(name)])
+        injected = Injected(tables, cells.any(axis=1) & ~cases.catch.any(axis=1), exam.injection, rng)
+        stops = district.month_stops.clip(max=district.days)
+        stealing = injected.stealing(stops) | cases.stealing
+        return Part(
+            injected.tables, rows_of(cells & ~cases.catch & ~injected.unclear(stops), label=stealing.astype(int))
+        )
+
+    # Training samples.
+
+    def _listed(self) -> pd.DataFrame:
+        (tables, cells), settings = self._side("train"), self.settings
+        cases, whitelist = self._cases(tables), District(tables).whitelist(settings.loss_threshold)
+        if settings.lists == "published":
+            return published_lists(cells, cases, whitelist)
+        weights = settings.unlisted_weight, settings.trusted_weight
+        return field_lists(cells, self._labelled(tables), cases, whitelist, *weights)
+
+    def _recorded_samples(self) -> Samples:
+        tables, rows = self.part("train").tables, self._listed()
+        if self.settings.features != "paper":  # reversal is for a network that reads the series
+            rows = rows[~rows["reversed"] | (self.settings.lists == "published")]
+        if self.settings.injection.rate:  # the injected districts bring the uncaught customers
+            rows = rows[(rows["label"] > 0) | rows["trusted"]]
+            rows = rows.assign(weight=rows["weight"] * self.settings.case_weight)
+        elif rows["label"].nunique() < 2:
+            raise InputError("The training part lacks caught thieves or honest months. Use experiment=best_monthly.")
+        return Samples(rows, self.inputs(tables, rows) if len(rows) else {})
+
+    def draw_training(self, rng: np.random.Generator) -> Samples:
+        settings = self.settings
+        if settings.injection.rate and (settings.features, settings.lists) != ("context", "field"):
+            raise InputError("data.injection.rate needs data.features=context and data.lists=field.")
+        key = settings.model_dump_json(exclude={"batch_size", "epoch_size", "draws"})
+        recorded = self.prepared("recorded months", self._recorded_samples, key)
+        if not settings.injection.rate:
+            return recorded.take(thinned(recorded.rows, settings.epoch_size, rng))
+        injected = self._injected_samples(rng)
+        if not len(recorded):
+            return injected
+        # Every draw would repeat the same few cases, so each takes its share of them.
+        share = recorded.take(np.flatnonzero(rng.random(len(recorded)) < min(1, 4 / settings.draws)))
+        return Samples.join([injected, Samples(share.rows[injected.rows.columns], share.inputs)])
+
+    def _injected_samples(self, rng: np.random.Generator) -> Samples:
+        """A stretch of some areas with fresh thieves, looked at on a few days, and not only at month ends."""
+        tables, cells = self._side("train")
+        cases = self._cases(tables)
+        usable = cells & ~(cases.stealing | cases.doubtful | cases.catch)
+        tables, kept = some_areas(tables, DRAW_CUSTOMERS, rng)
+        first_month = self.periods(tables)[0]
+        tables = with_later_start(tables, int(len(tables.series.times) * rng.random() ** 3 * 0.8))
+        usable = usable[kept, (self.periods(tables)[0] - first_month).n :]
+        injected = Injected(tables, usable.any(axis=1), self.settings.injection, rng)
+
+        district = District(injected.tables)
+        stops = np.unique(district.days - (district.days * rng.random(DRAW_DATES) ** 1.5).astype(int)).clip(
+            min(10, district.days)
+        )
+        months = np.searchsorted(district.month_stops, stops)
+        rows = rows_of(usable[:, months] & ~injected.unclear(stops), label=injected.stealing(stops).astype(int))
+        rows = rows.iloc[thinned(rows, self.settings.epoch_size, rng)].reset_index(drop=True)
+        inputs = self._context(district, rows["customer"], stops[rows["period"]])
+        return Samples(rows.assign(customer=kept[rows["customer"]], weight=1.0, trusted=False), inputs)
+
+    def findings(self) -> list[str]:
+        tables, exam = self.tables, self.settings.exam
+        if exam.population == "lists":
+            notes = ["Only the paper's own lists are examined, and their labels leak. These are not field figures."]
+        elif self.exam_is_injected:
+            notes = [
+                f"There are under {exam.min_cases} cases, so the thefts examined are injected: simulated theft in real readings."
+            ]
+        else:
+            notes = [
+                "Only caught thieves are known, so precision is a lower bound.",
+                f"A month is positive if it ends within {exam.horizon_days} days before a catch, or after the theft's known start.",
+            ]
+        missing = [f"the {name} table" for name in OPTIONAL_TABLES if tables.table(name).empty]
+        missing += [name for name in OPTIONAL_ATTRIBUTES if name not in tables.table("customers")]
+        missing += [
+            name for at, name in ((1, "peak_kwh"), (2, "valley_kwh")) if np.isnan(tables.series.values[:, :, at]).all()
+        ]
+        if missing:
+            notes.append(f"Missing from the data, and done without: {', '.join(missing)}.")
+        days_read = District(tables).days_read
+        notes.append(
+            f"{(days_read < exam.min_days).sum():,} of {days_read.size:,} customer-months had too few readings and were left out."
+        )
+        return notes
