@@ -38,16 +38,17 @@ class Scalar:
     @classmethod
     def parse(cls, override: Override) -> "Scalar":
         sweep = override.value()
+        kind: Any
         if isinstance(sweep, IntervalSweep):
             kind = IntDistribution if isinstance(sweep.start, int) and isinstance(sweep.end, int) else FloatDistribution
-            return cls(kind(sweep.start, sweep.end, log="log" in sweep.tags))  # type: ignore[arg-type]
+            return cls(kind(sweep.start, sweep.end, log="log" in sweep.tags))
         if isinstance(sweep, RangeSweep):
             # As in Python and in Hydra's grid, a range stops short of its end.
             values = list(sweep.range())
             if not values:
                 raise ValueError("the range is empty")
             kind = IntDistribution if isinstance(values[0], int) else FloatDistribution
-            return cls(kind(min(values), max(values), step=abs(sweep.step), log="log" in sweep.tags))  # type: ignore[arg-type]
+            return cls(kind(min(values), max(values), step=abs(sweep.step), log="log" in sweep.tags))
         choices = [Override._convert_value(each) for each in sweep.list] if isinstance(sweep, ChoiceSweep) else [sweep]
         return cls(CategoricalDistribution([storable(each) for each in choices]), choices)
 

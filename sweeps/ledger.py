@@ -1,4 +1,4 @@
-"""Which trial comes next, and what became of each. All of it is in the study, so a search can resume from any moment."""
+"""Which trial comes next, and what became of each. It is all in the study, so a search can always resume."""
 
 from collections.abc import Iterator
 from contextlib import suppress

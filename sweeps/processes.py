@@ -13,6 +13,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from joblib import cpu_count
+from tqdm import tqdm
 
 from sweeps.pool import Pool
 from sweeps.settings import Settings
@@ -53,6 +54,7 @@ def work(connection: Connection) -> None:
             parent.join()
             os._exit(1)
 
+    tqdm.set_lock(threading.RLock())  # its own lock is a named semaphore, which a killed worker would leak
     threading.Thread(target=die_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         serve(connection.recv, connection.send)

@@ -32,5 +32,5 @@ class Tally:
         self.bar.set_postfix_str(status, refresh=False)
         self.bar.update(state != TrialState.FAIL)
         if cause or self.bar.disable:
-            result = f"failed: {cause}" if cause else "pruned" if value is None else f"{value:.4f}"
+            result = f"failed: {cause}" if cause else "pruned" if value is None else f"scored {value:.4f}"
             tqdm.write(f"Trial {number} {result} ({self.finished} done, {status})", file=sys.stderr)

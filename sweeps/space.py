@@ -89,7 +89,7 @@ class Space:
 
     def default(self) -> dict[str, tuple[BaseDistribution, Any]]:
         """The default config as parameters, as far as it lies inside the space."""
-        found = {}
+        found: dict[str, tuple[BaseDistribution, Any]] = {}
         for entry in self._active({}):
             found |= entry.dimension.locate(entry.name, self.request.default(entry.key))
         return found

@@ -71,7 +71,7 @@ def sweep_id(folder: Path) -> str:
     return path.read_text(encoding="utf-8")
 
 
-def find_or_create(storage: optuna.storages.BaseStorage, name: str, folder: Path, directions: list[str]) -> int:
+def find_or_create(storage: optuna.storages.BaseStorage, name: str, folder: Path, directions: list[Any]) -> int:
     """Make sure that the study exists and is this folder's. Returns how many trials it has."""
     if name in optuna.get_all_study_names(storage):
         study_id = storage.get_study_id_from_name(name)

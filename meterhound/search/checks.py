@@ -7,14 +7,14 @@ from meterhound.search.plan import Plan
 from sweeps.errors import SweepError
 from sweeps.space import Space
 
-# Below this, the 95% interval of a detection rate near one half is wider than ±0.18.
-FEW_POSITIVES = 30
+# Below this, one customer moves a detection rate by over 0.05, which is more than good trials differ by.
+FEW_POSITIVES = 20
 # These say where a search runs and is logged. The data itself is known by its fingerprint, wherever it lies.
 FREE_ON_RESUME = ("logger.", "data.path", "trainer.accelerator", "trainer.devices", "trainer.enable_progress_bar")
 
 
 def flattened(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in config.items():
         flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return flat

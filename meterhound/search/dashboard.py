@@ -1,5 +1,6 @@
 """A saved W&B workspace for searches."""
 
+import warnings
 from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
@@ -31,17 +32,18 @@ def ready_searches() -> dict[str, list[str]]:
 
 
 def build_workspace(entity: str, project: str) -> Any:
-    import wandb_workspaces.reports.v2 as panels
-    from wandb_workspaces.workspaces import Section, Workspace
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # its own use of pydantic
+        import wandb_workspaces.reports.v2 as panels
+        from wandb_workspaces.workspaces import Section, Workspace
 
-    overview = [
+    overview: list[Any] = [
         panels.LinePlot(title="Best so far", x="search/trial", y=["search/best_so_far", "search/score"]),
         panels.LinePlot(title="Objective during training", x="trainer/global_step", y=["objective"]),
         panels.ParameterImportancePlot(with_respect_to="objective"),
     ]
     sections = [Section(name="Search", panels=overview, is_open=True)]
     for name, keys in ready_searches().items():
-        axes = [*map(panels.Config, keys), panels.SummaryMetric("objective")]
+        axes: list[Any] = [*map(panels.Config, keys), panels.SummaryMetric("objective")]
         columns = [panels.ParallelCoordinatesPlotColumn(metric=axis) for axis in axes]
         sections.append(Section(name=f"search={name}", panels=[panels.ParallelCoordinatesPlot(columns=columns)]))
     return Workspace(entity=entity, project=project, name="meterhound search", sections=sections)

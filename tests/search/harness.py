@@ -26,15 +26,16 @@ class Sweep:
         self.home, self.program, self.folder = home, program, home / name
         self.storage = f"sqlite:///{self.folder / 'study.db'}"
         self.environment = os.environ | {"HYDRA_FULL_ERROR": "1"}
+        self.name = "search"
 
     def start(self, *arguments):
         command = [sys.executable, self.program, "-m", *arguments, f"hydra.sweep.dir='{self.folder}'"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen(command, cwd=self.home, env=self.environment, start_new_session=True, **pipes)
 
-    def finish(self, process, status=0):
+    def finish(self, process, status=0, seconds=240):
         try:
-            output, _ = process.communicate(timeout=240)
+            output, _ = process.communicate(timeout=seconds)
         finally:
             process.kill()
         assert process.returncode == status, output
@@ -57,7 +58,7 @@ class Sweep:
         return [call for call in calls if call["name"].startswith(prefix)]
 
     def study(self):
-        return optuna.load_study(study_name=None, storage=self.storage)
+        return optuna.load_study(study_name=self.name, storage=self.storage)
 
     def states(self):
         return Counter(trial.state.name for trial in self.study().trials)

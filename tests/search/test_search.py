@@ -111,9 +111,9 @@ def test_a_time_budget_ends_an_endless_search_for_a_minimum(sweep):
     assert sweep.calls("best")[0]["config"]["model"]["x"] == min(trial.value for trial in complete)
 
 
-def test_a_plain_grid_is_hydras_own_and_saves_no_password(sweep):
+def test_a_plain_grid_is_hydras_own_and_saves_no_password(sweep, closed_address):
     output = sweep.run(
-        "model.x=1,2", "data.exam.seed=0,1", "hydra.sweeper.storage=postgresql://me:hunter2@127.0.0.1/db"
+        "model.x=1,2", "data.exam.seed=0,1", f"hydra.sweeper.storage=postgresql://me:hunter2@{closed_address}/db"
     )
     assert output.count("plain run") == 4 and "plain run 3 with x=2" in output
     assert not (sweep.folder / "study.db").exists()

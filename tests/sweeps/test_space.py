@@ -23,7 +23,7 @@ def parse(line):
         ("range(1, 5)", IntDistribution(1, 4)),
         ("tag(log, range(8, 257))", IntDistribution(8, 256, log=True)),
         ("range(0.1, 0.5, 0.1)", FloatDistribution(0.1, 0.4, step=0.1)),
-        ("choice(a, 'b c', null, 2)", CategoricalDistribution(["a", "b c", None, 2])),
+        ("a,'b c',null,2", CategoricalDistribution(["a", "b c", None, 2])),
         ("[1,2],[3]", CategoricalDistribution(["[1, 2]", "[3]"])),
     ],
 )
