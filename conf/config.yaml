@@ -36,6 +36,7 @@ objective:
   min_dr: 0.9   # the threshold is the one that reaches this detection rate on validation
   fpr: 0.01     # for dr_at_fpr
   n: 100        # for top_n
+  map_at: []    # list lengths N for which map_at_N is reported
 
 monitor: average_precision  # the validation metric that chooses the epoch to keep
 patience: 5                 # epochs without gain before stopping; null: keep the last epoch

@@ -131,7 +131,7 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
 
     def input_spec(self) -> InputSpec:
         """Fit the encoders, and state the shapes that follow."""
-        self.encoders = self.prepared("encoders", lambda: self.fit_encoders(self.part("train")), self.settings.features)
+        self.encoders = self.prepared("encoders", lambda: self.fit_encoders(self.part("train")), self.feature_key())
         shapes = {name: tuple(values.shape[1:]) for name, values in self.samples("val").inputs.items()}
         return InputSpec(shapes, self.causes)
 

@@ -13,6 +13,7 @@ from datamodules.batch import Batch
 from datamodules.samples import Batches, Samples
 from lightning_modules.detector import Detector
 from lightning_modules.metrics.detection import DetectionMetrics, threshold_reaching
+from lightning_modules.metrics.ranking import mean_average_precision
 from lightning_modules.metrics.verdicts import verdict_metrics
 from meterhound.objective import Objective
 
@@ -87,6 +88,8 @@ class Marking:
         # A detector that finds nobody is marked as if it had found one, which keeps the figure finite.
         found = self.prevalence * max(figures["dr"], 1 / rows["theft"].sum())
         figures["false_visits_per_thief"] = float((1 - self.prevalence) * figures["fpr"] / found)
+        for n in self.objective.map_at:
+            figures[f"map_at_{n}"] = mean_average_precision(n, *columns(rows, "score", "theft"))
         if "verdict" in rows:
             figures |= verdict_metrics(*columns(rows, "verdict", "label"))
         return figures

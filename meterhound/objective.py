@@ -20,6 +20,7 @@ class Objective(BaseModel):
     min_dr: Rate
     fpr: Rate
     n: PositiveInt
+    map_at: tuple[PositiveInt, ...] = ()
 
 
 def direction(metric: str) -> str:
