@@ -1,5 +1,6 @@
 """From placed rows to a task's series. Whole sources and partitions of them are cleaned by this same code."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -75,10 +76,12 @@ def _energy(block: np.ndarray, exports: np.ndarray, form: Form, task: Task, tall
     if (negative := values < 0).any():
         tally.notes[NEGATIVES] += int(negative.any(axis=0).sum())
         values[negative] = np.nan
-    totals = None
+    across_gaps = None
     if form.cumulative:
         multiplier = values[-1] if MULTIPLIER in form.channels else None
-        values, totals = energy_between(values[: len(names)], multiplier, task_periods(calendar, task), tally.notes)
+        values, across_gaps = energy_between(
+            values[: len(names)], multiplier, task_periods(calendar, task), tally.notes
+        )
     if len(read := np.flatnonzero(~np.isnan(values).all(axis=(0, 1)))):
         tally.columns |= {int(read[0]), int(read[-1])}
     if form.power:
@@ -86,7 +89,7 @@ def _energy(block: np.ndarray, exports: np.ndarray, form: Form, task: Task, tall
     if calendar.unit == "m" and not form.cumulative:
         for channel in values:
             spread_longer_intervals(channel, calendar, form.power, tally.notes)
-    totals = np.nansum(values, axis=2, dtype=np.float64) if totals is None else totals
+    totals: np.ndarray = np.nansum(values, axis=2, dtype=np.float64) if across_gaps is None else across_gaps
     by_rate = totals[[name in IMPORTS for name in names]].sum(axis=0)
     used = np.where(totals[0] > 0, totals[0], by_rate) if names[0] == "kwh" else by_rate
     tally.total_kwh += float(used[~exports].sum())
@@ -116,7 +119,7 @@ def assemble(chunks: Chunks, meters: pd.DataFrame, form: Form, task: Task, tally
     starts = np.flatnonzero(~meters["customer_id"].duplicated())
     times, channels = task_times(form.calendar, task), TASK_CHANNELS[task]
     shape, dtype = (len(starts), len(times), len(channels)), np.float64 if task == "tou" else np.float32
-    if max(len(meters) * form.width * len(form.channels), np.prod(shape)) > MAX_VALUES:
+    if max(len(meters) * form.width * len(form.channels), math.prod(shape)) > MAX_VALUES:
         raise InputError(
             f"{form.where}: {len(starts):,} customers over {form.calendar.count:,} readings pass the limit of "
             f"{MAX_VALUES:,} values in memory. Train on fewer customers, or set {option('first_day=DATE')}; "

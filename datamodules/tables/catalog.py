@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -21,7 +22,7 @@ from datamodules.tables.text import text_sheet
 from datamodules.tables.vocabulary import MAIN_TABLES, TABLE_NAMES, plain
 from datamodules.tables.workbook import workbook_sheets
 
-Source = str | Path | pd.DataFrame | Mapping[str, pd.DataFrame]
+Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, pd.DataFrame]
 
 SIMULATED = "SIMULATED.txt"  # marks a folder of simulated data
 OWN_TABLE: Mapping[Task, str] = {"weekly": "readings", "monthly": "daily", "tou": "registers", "labelled": "labelled"}
@@ -70,7 +71,7 @@ def _table_of_file(path: PurePath, options: ReadOptions) -> str | None:
         names = (path.as_posix(), *path.parts, *stems)
         if any(name == pattern or fnmatch(name.lower(), pattern.lower()) for name in names for pattern in patterns):
             return table
-    tables = [table for stem in stems if (table := _table_called(stem))]
+    tables = list(filter(None, map(_table_called, stems)))
     return next((table for table in tables if table in SIDE_TABLES), tables[-1] if tables else None)
 
 
@@ -105,7 +106,7 @@ def _assign(sheets: list[Sheet], named: str | None, options: ReadOptions) -> Ite
         table = _table_of_columns(sheet.header)
         if plain(sheet.title) in chosen:
             table = chosen[plain(sheet.title)]
-        elif named in SIDE_TABLES:
+        elif named and named in SIDE_TABLES:
             needed = _TELLING_COLUMNS.get(named) or list(SIDE_TABLES[named])[: 1 + (named == "cases")]
             table = named if named not in picked and all(column in sheet.header for column in needed) else None
         elif (titled := _table_called(sheet.title)) in SIDE_TABLES and table != _UNNAMED:

@@ -58,7 +58,7 @@ def _first_passes(chunks: Chunks, calendar: Calendar, second: list[np.ndarray]) 
 
 def fill_grid(chunks: Chunks, meters: int, form: Form, notes: Counter[str]) -> np.ndarray:
     """[meters, times, channels]. The later row wins, and an empty cell replaces nothing."""
-    grid = np.full((meters, form.width, len(form.channels)), np.nan, form.dtype)
+    grid: np.ndarray = np.full((meters, form.width, len(form.channels)), np.nan, form.dtype)
     cells, written = grid.reshape(-1, len(form.channels)), np.zeros(len(form.channels), np.int64)
     second: list[np.ndarray] = []
 

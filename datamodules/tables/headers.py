@@ -59,7 +59,8 @@ class Header:
             if len(places := self._matches(column)) > 1:
                 both = " and ".join(f"'{self.names[place]}'" for place in places[:2])
                 raise InputError(
-                    f"{self.where}: both {both} could be {column}. Rename one, or set {option(f'columns.{column}=NAME')}."
+                    f"{self.where}: both {both} could be {column}. "
+                    f"Rename one, or set {option(f'columns.{column}=NAME')}."
                 )
             if places:
                 return places[0]

@@ -15,7 +15,7 @@ from datamodules.errors import InputError
 from datamodules.tables.model import SLOTS_PER_DAY, TARIFF_PERIODS
 from datamodules.tables.vocabulary import HEADERS, TABLE_NAMES, WORDS
 
-_HOURS = re.compile(r"([01]?\d|2[0-4])(?::([03])0)?-([01]?\d|2[0-4])(?::([03])0)?")
+_HOURS = re.compile(r"(2[0-4]|[01]?\d)(?::([03])0)?-(2[0-4]|[01]?\d)(?::([03])0)?")
 
 
 def _names(value: Any) -> tuple[str, ...]:

@@ -60,7 +60,7 @@ def spread_longer_intervals(values: np.ndarray, calendar: Calendar, power: bool,
 
 
 def add_up(parts: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Sums of consecutive rows of [rows, times]. A gap in one is a gap in the sum, from its first reading to its last."""
+    """Sums of consecutive rows of [rows, times]. A gap in a row that is in service is a gap in the sum."""
     known = ~np.isnan(parts)
     in_service = np.maximum.accumulate(known, axis=1) & np.maximum.accumulate(known[:, ::-1], axis=1)[:, ::-1]
     sums = np.add.reduceat(np.where(in_service, parts, 0), starts)

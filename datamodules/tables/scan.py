@@ -138,7 +138,13 @@ class Scan:
 
         placed = (meter >= 0) & (time >= 0)
         valued = ~np.logical_and.reduce([np.isnan(rows[name]) for name in layout.channels])
-        self.notes["readings with no customer or time, such as totals, dropped"] += int((valued & ~placed).sum())
+        unplaced = int((valued & ~placed).reshape(len(names), -1).any(axis=1).sum())
+        if unplaced > max(5, 0.2 * len(names)):
+            raise InputError(
+                f"{sheet.header.where}: {unplaced:,} of {len(names):,} rows have readings but no customer or no time. "
+                "Fill both in on every row; merged cells leave all rows but the first empty."
+            )
+        self.notes["rows with no customer or time, such as totals, dropped"] += unplaced
         self.listed = _grown(self.listed, len(self.meters.cleaned))
         self.listed[keep(meter, placed)] = True
         rows = keep(rows, placed & valued)

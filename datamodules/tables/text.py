@@ -18,7 +18,8 @@ from datamodules.tables.nem12 import is_nem12, nem12_sheet
 from datamodules.tables.options import ReadOptions, option
 from datamodules.tables.sheet import Batch, Sheet, batch_of, sample_decimal
 
-SEPARATORS = ",;\t|，； ~^:#!"
+USUAL_SEPARATORS = ",;\t|，；"
+SEPARATORS = USUAL_SEPARATORS + "~^#!: "
 ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 MAX_LINE = 1 << 20
 BLOCK = 16 << 20
@@ -129,6 +130,8 @@ def text_sheet(file: File, options: ReadOptions) -> Sheet:
             every_row = partial(_every_row, file, encoding, separator)
             return nem12_sheet(every_row, file.where, options)
         (likeness, names, start), standard = find_header(rows, options), ""
+        if separator not in USUAL_SEPARATORS and set("".join(names)) & set(USUAL_SEPARATORS):
+            likeness = -1  # the spaces in "Customer ID,Date" separate nothing
         cer = [bool(_CER_ROW.fullmatch("\0".join(row))) for row in rows]
         if likeness <= 4 and sum(cer) > sum(map(any, rows)) / 2:
             likeness, names, start, standard = 5, ["customer_id", "timestamp", "kwh"], cer.index(True), "CER"

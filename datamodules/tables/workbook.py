@@ -59,7 +59,8 @@ def workbook_sheets(file: File, options: ReadOptions) -> Iterator[Sheet]:
     try:
         workbook = CalamineWorkbook.from_filelike(content)
         for title in workbook.sheet_names:
-            rows = [list(map(_text, row)) for row in workbook.get_sheet_by_name(title).to_python()]
+            cells = workbook.get_sheet_by_name(title, load_merged_cells=False).to_python()
+            rows = [list(map(_text, row)) for row in cells]
             _, names, start = find_header(rows, options)
             if names:
                 header = Header(names, options, f"{file.where}, sheet '{title}'")
