@@ -3,7 +3,8 @@
     python benchmarks/search_overhead.py [--trials 200] [OVERRIDE...]
 
 Runs the real search, with its study and offline W&B, on simulated data and with very short trials. The gap is
-timed in the worker, from the last validation of one trial to the first training batch of its next.
+timed in the worker, from the end of one trial (pruned, or its metrics written) to the first training batch of its
+next. It covers the tracker, the study, the sampler, the config, the new model and its first training samples.
 """
 
 import argparse
@@ -50,6 +51,8 @@ def run_experiment(cfg: Any, folder: Path, *, trial: bool, on_epoch: Any = None)
             hook.remove()
 
     def epoch_end(epoch: int, metrics: dict[str, float]) -> None:
+        search = psutil.Process(os.getppid())
+        record["megabytes"] = sum(each.memory_info().rss for each in (search, *search.children(recursive=True))) / 1e6
         record["last_epoch"] = time.time()
         on_epoch(epoch, metrics)
 
@@ -57,8 +60,8 @@ def run_experiment(cfg: Any, folder: Path, *, trial: bool, on_epoch: Any = None)
     try:
         return experiment.run_experiment(cfg, folder, trial=trial, on_epoch=epoch_end)
     finally:
-        family = psutil.Process(os.getppid())
-        record["megabytes"] = sum(each.memory_info().rss for each in (family, *family.children(recursive=True))) / 1e6
+        results = folder / "metrics.json"
+        record["end"] = results.stat().st_mtime if results.exists() else record["last_epoch"]
         (folder / "timing.json").write_text(json.dumps(record))
 
 
@@ -80,12 +83,11 @@ def main() -> None:
     for record in records:
         if record["pid"] in last:
             gaps.append(record["first_batch"] - last[record["pid"]])
-        last[record["pid"]] = record["last_epoch"]
+        last[record["pid"]] = record["end"]
     print(f"Simulated data, {len(records)} trials, {len(last)} workers")
     print(f"First batch after {min(record['first_batch'] for record in records) - started:.1f} s")
-    print(
-        f"Between trials: median {statistics.median(gaps):.3f} s, 90th percentile {statistics.quantiles(gaps, n=10)[-1]:.3f} s"
-    )
+    slow = statistics.quantiles(gaps, n=10)[-1]
+    print(f"Between trials: median {statistics.median(gaps):.3f} s, 90th percentile {slow:.3f} s")
     fifth = len(records) // 5
     memory = [statistics.median(each["megabytes"] for each in records[i * fifth : (i + 1) * fifth]) for i in range(5)]
     print("Resident memory of all processes, by fifth of the search:", ", ".join(f"{size:.0f} MB" for size in memory))

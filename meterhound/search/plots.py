@@ -17,7 +17,7 @@ from meterhound.reports.page import new_figure
 from meterhound.search.plan import Plan
 from sweeps.ledger import is_default
 
-BLUE, GREY, ORANGE = "#2563a8", "#b4bcc8", "#d9730d"
+BLUE, GREY, ORANGE = "#2563a8", "#9aa4b2", "#d9730d"
 MOST_AXES = 12
 
 
@@ -25,7 +25,7 @@ def complete(trials: list[FrozenTrial]) -> list[FrozenTrial]:
     return [trial for trial in trials if trial.state == TrialState.COMPLETE]
 
 
-def literal(text: object, width: int = 30) -> str:
+def literal(text: object, width: int = 36) -> str:
     """Wrapped, and safe from Matplotlib's mathematics."""
     return textwrap.fill(str(text), width).replace("$", r"\$")
 
@@ -48,7 +48,10 @@ def ticks(distribution: Any) -> dict[float, str]:
         return {place(distribution, choice): literal(choice, 14) for choice in distribution.choices}
     low, high = distribution.low, distribution.high
     middle = type(low)(math.sqrt(low * high) if distribution.log else (low + high) / 2)
-    return {place(distribution, value): f"{value:.4g}" for value in (low, middle, high)}
+    return {
+        place(distribution, value): f"{value:.3g}" if isinstance(value, float) else f"{value}"
+        for value in (low, middle, high)
+    }
 
 
 def history(trials: list[FrozenTrial], plan: Plan, winner: int) -> Figure:
@@ -108,7 +111,7 @@ def slices(trials: list[FrozenTrial], plan: Plan) -> Figure:
         marks = ticks(distribution)
         axis.set_xticks(list(marks), list(marks.values()), rotation=45 * (len(marks) > 4))
         axis.set(xlim=(-0.08, 1.08), ylabel="" if index % 4 else plan.metric)
-        axis.set_title(literal(name), fontsize=9)
+        axis.set_title(literal(name), fontsize=8)
         axis.tick_params(labelsize=8)
         if index:
             axis.sharey(axes[0])

@@ -10,7 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 from meterhound.search.plan import Plan
 from meterhound.search.winner import Winner
 from sweeps.ledger import is_default
-from sweeps.request import as_override
+from sweeps.request import ABSENT
 
 FEWEST_FOR_IMPORTANCES = 4
 
@@ -19,10 +19,19 @@ def label(trial: FrozenTrial) -> str:
     return f"{trial.number} (default)" if is_default(trial) else str(trial.number)
 
 
-def settings_text(trial: FrozenTrial) -> str:
-    values = trial.user_attrs.get("values", {})
-    short = {key: float(f"{value:.3g}") if isinstance(value, float) else value for key, value in values.items()}
-    return " ".join(as_override(*item) for item in short.items())
+def settings_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:
+    """A column per searched setting, of numbers or else of text."""
+    drawn = [trial.user_attrs.get("values", {}) for trial in trials]
+    defaults = {key: plan.request.default(key) for key in sorted({key for values in drawn for key in values})}
+    columns = {}
+    for key, default in defaults.items():
+        cells = [
+            default if is_default(trial) else values.get(key, ABSENT)
+            for trial, values in zip(trials, drawn, strict=True)
+        ]
+        kind = float if all(cell is ABSENT or isinstance(cell, float) for cell in cells) else str
+        columns[key] = [None if cell is ABSENT else kind(cell) for cell in cells]
+    return pd.DataFrame(columns)
 
 
 def trials_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:
@@ -37,10 +46,9 @@ def trials_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:
                 **dict(zip(plan.objectives, scores, strict=True)),
                 "epochs": len(trial.intermediate_values),
                 "seconds": trial.duration.total_seconds() if trial.duration else float("nan"),
-                "settings": settings_text(trial),
             }
         )
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame(rows).join(settings_table(trials, plan))
     return table if table["epochs"].any() else table.drop(columns="epochs")
 
 
