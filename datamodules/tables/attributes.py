@@ -50,7 +50,7 @@ def _yes_or_no(column: pa.Array, where: str, options: ReadOptions) -> np.ndarray
     for text, answer in zip(texts, answers, strict=True):
         if answer is None and not is_blank(text):
             raise InputError(
-                f"{where}: '{text[:40]}' is neither 1 nor 0. Map it with {option('values.yes=WORD')}, or no."
+                f"{where}: {text[:40]!r} is neither 1 nor 0. Map it with {option('values.yes=WORD')}, or no."
             )
     return np.array([np.nan if answer is None else float(answer == "yes") for answer in answers])[places]
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
@@ -26,7 +27,8 @@ Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, pd.DataFrame]
 
 SIMULATED = "SIMULATED.txt"  # marks a folder of simulated data
 OWN_TABLE: Mapping[Task, str] = {"weekly": "readings", "monthly": "daily", "tou": "registers", "labelled": "labelled"}
-_UNNAMED = ""
+_UNNAMED = ""  # readings that no file or sheet name assigns to a table
+_UNREAD_SHEETS = "sheets not read, being no table by name"
 _TELLING_COLUMNS = {
     "line_loss": ("area_id", "supplied_kwh"),
     "inspections": ("customer_id", "outcome"),
@@ -123,7 +125,7 @@ def _is_our_list(sheets: list[Sheet]) -> bool:
     return bool(sheets) and {"customer_id", "period", "rank"} <= set(sheets[0].header.names)
 
 
-def open_catalog(source: Source, options: ReadOptions) -> Catalog:
+def open_catalog(source: Source, options: ReadOptions, opened: ExitStack) -> Catalog:
     if isinstance(source, pd.DataFrame):
         return Catalog("The DataFrame", {_UNNAMED: [frame_sheet(source, "The DataFrame", options)]})
     if isinstance(source, Mapping):
@@ -132,7 +134,7 @@ def open_catalog(source: Source, options: ReadOptions) -> Catalog:
         sheets = {name: [frame_sheet(frame, f"The table {name}", options)] for name, frame in source.items()}
         return Catalog("The mapping of tables", sheets)
     catalog = Catalog(str(source))
-    files = [file for packed in files_on_disk(Path(source).expanduser()) for file in unpack(packed)]
+    files = [file for packed in files_on_disk(Path(source).expanduser()) for file in unpack(packed, opened)]
     catalog.simulated = any(file.path.name == SIMULATED for file in files)
     named = [(file, _table_of_file(file.path, options)) for file in files if file.path.name != SIMULATED]
     has_main = any(table in MAIN_TABLES for _, table in named)
@@ -143,18 +145,14 @@ def open_catalog(source: Source, options: ReadOptions) -> Catalog:
             if name or not has_main:
                 raise
             found = []
-        assigned = (
-            [] if name is None and len(files) > 1 and _is_our_list(found) else list(_assign(found, name, options))
-        )
+        assigned = _assign(found, name, options) if name or len(files) == 1 or not _is_our_list(found) else ()
         used = [(table, sheet) for table, sheet in assigned if table or (table == _UNNAMED and not has_main)]
         for table, sheet in used:
             catalog.sheets.setdefault(table or _UNNAMED, []).append(sheet)
         if not used:
             catalog.notes[f"files not read, being no table by name ({file.path})"] += 1
         elif name != "inspections":
-            catalog.notes["sheets not read, being no table"] += len(found) - len(used)
-    if (
-        catalog.sheets.keys() & MAIN_TABLES and _UNNAMED in catalog.sheets
-    ):  # a workbook names one sheet and not the rest
-        catalog.notes["sheets not read, being no table"] += len(catalog.sheets.pop(_UNNAMED))
+            catalog.notes[_UNREAD_SHEETS] += len(found) - len(used)
+    if catalog.sheets.keys() & MAIN_TABLES:
+        catalog.notes[_UNREAD_SHEETS] += len(catalog.sheets.pop(_UNNAMED, []))
     return catalog

@@ -35,5 +35,5 @@ def split_night(rows: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
     table["rows"], nth = cell.transform("size"), cell.cumcount()
     doubled = table["rows"] >= 2 * table.groupby(["meter", "day"])["rows"].transform("min")
     intervals = (doubled & (nth == 0)).groupby([table["meter"], table["hour"]]).transform("sum")
-    twice = intervals == 60 // step
+    twice = (intervals == 60 // step) & (table["hour"] % 24 > 0)
     return rows[(~twice | (nth == 0)).to_numpy()], rows[(twice & (nth == table["rows"] - 1)).to_numpy()]

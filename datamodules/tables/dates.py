@@ -54,6 +54,9 @@ def _day_number(year: int, month: int, day: int) -> int | None:
 
 @lru_cache(maxsize=65_536)
 def _read_day(text: str) -> Written | None:
+    if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's serial number
+        day, seconds = divmod(round((float(text.replace(",", ".")) - _SPREADSHEET_EPOCH) * DAY), DAY)
+        return Written(day, day, False, seconds)
     parts = next((found.groupdict() for pattern in _DAYS if (found := pattern.fullmatch(text))), None)
     if parts is None:
         return None
@@ -79,9 +82,6 @@ def _seconds(hour: str, minute: str, second: str | None, half: str | None) -> fl
 
 def read_date(text: str) -> Written | None:
     text = _COMPACT_TIME.sub(r"\1 \2:\3\4", unicodedata.normalize("NFKC", text).strip().lower())
-    if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's serial number
-        day, seconds = divmod(round(float(text.replace(",", ".")) * DAY), DAY)
-        return Written(day - _SPREADSHEET_EPOCH, day - _SPREADSHEET_EPOCH, False, seconds)
     if re.fullmatch(r"1\d{9}(\d{3})?", text):  # Unix time
         day, seconds = divmod(int(text[:10]), DAY)
         return Written(day, day, False, seconds, 0)

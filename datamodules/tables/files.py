@@ -5,7 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
@@ -121,8 +121,8 @@ def _member(file: File, name: str) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def unpack(file: File, depth: int = 0) -> Iterator[File]:
-    """The file itself, or what it holds if it is a .gz or a .zip."""
+def unpack(file: File, opened: ExitStack, depth: int = 0) -> Iterator[File]:
+    """The file itself, or what it holds if it is a .gz or a .zip. It can be read while `opened` lasts."""
     signature = file.signature()
     if not signature.startswith((b"\x1f\x8b", b"PK\x03\x04", b"PK\x05\x06")):
         yield file
@@ -130,17 +130,20 @@ def unpack(file: File, depth: int = 0) -> Iterator[File]:
     if depth > 1:
         raise InputError(f"{file.where} is an archive within an archive within another. Unpack it first.")
     if signature.startswith(b"\x1f\x8b"):
-        yield from unpack(File(file.where, file.path, partial(_gunzip, file)), depth + 1)
+        yield from unpack(File(file.where, file.path, partial(_gunzip, file)), opened, depth + 1)
         return
     with file.open() as packed, zipfile.ZipFile(packed) as archive:
         members = [member for member in archive.infolist() if not member.is_dir()]
         check_packing(file.where, packed.seek(0, 2), sum(member.file_size for member in members))
     if any(member.flag_bits & 1 for member in members):
         raise InputError(f"{file.where} is protected by a password. Unpack it first.")
-    paths = [PurePath(member.filename) for member in members]
+    paths = {PurePath(member.filename.replace("\\", "/")): member.filename for member in members}
     if PurePath("xl/workbook.xml") in paths:
         yield file
         return
+    opener: Callable[[str], AbstractContextManager[Any]] = partial(_member, file)
+    if len(paths) > 20:  # a long index is read only once, and a folder of small archives holds no file open
+        opener = opened.enter_context(zipfile.ZipFile(opened.enter_context(file.open()))).open
     for path in sorted(filter(_is_data, paths), key=_natural_order):
-        inner = File(f"{file.where}/{path}", file.path / path, partial(_member, file, path.as_posix()))
-        yield from unpack(inner, depth + 1)
+        inner = File(f"{file.where}/{path}", file.path / path, partial(opener, paths[path]))
+        yield from unpack(inner, opened, depth + 1)

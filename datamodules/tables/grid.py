@@ -91,7 +91,7 @@ def fill_grid(chunks: Chunks, meters: int, form: Form, notes: Counter[str]) -> n
 def _count_repeats(extra: int, replaced: int, filled: int, form: Form, notes: Counter[str]) -> None:
     if form.options.conflicts == "rare" and replaced > max(COMMON_CONFLICTS * filled, 5):
         raise InputError(
-            f"{form.where}: {replaced:,} of {filled:,} readings come with two different values, as if two channels "
+            f"{form.where}: its {filled:,} readings come with {replaced:,} more values that differ, as if two channels "
             f"were mixed. Name the column that tells them apart with {option('columns.channel=NAME')}, or let later "
             "rows win with conflicts=last."
         )

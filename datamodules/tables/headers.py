@@ -13,14 +13,14 @@ from datamodules.tables.vocabulary import HEADERS, plain
 HEADER_ROWS = 50  # how far down a header is looked for
 KWH_PER_UNIT = {"kwh": 1.0, "wh": 1e-3, "mwh": 1e3, "kw": 1.0, "w": 1e-3}
 
-_UNIT = re.compile(r"(?<![a-z])(k·?w[·. ]?h|mwh|wh|kw|w|kva)(?![a-z])")
+_UNIT = re.compile(r"(?<![a-z])((?:[km][· ]?)?w[·. ]?h|k ?w|w)(?![a-z])")
 _BRACKETS = re.compile(r"[(\[【].*?[)\]】]")
 
 
 def unit_of(name: str) -> str | None:
     """The unit of energy or power that a header states."""
     found = _UNIT.search(unicodedata.normalize("NFKC", name).casefold())
-    return plain(found[1]) if found and found[1] != "kva" else None
+    return plain(found[1]) if found else None
 
 
 @lru_cache(maxsize=4096)
@@ -37,7 +37,7 @@ class Header:
     """A row of column names, and the places of the columns that we know."""
 
     def __init__(self, names: Sequence[str], options: ReadOptions, where: str = "") -> None:
-        self.names, self.where = [name.strip() for name in names], where
+        self.names, self.where = [" ".join(name.split()) for name in names], where
         self._options = options
         self._places: dict[str, list[int]] = {}
         mapped = {plain(name) for theirs in options.columns.values() for name in theirs}

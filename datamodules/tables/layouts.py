@@ -69,7 +69,7 @@ def recognise(sheet: Sheet, options: ReadOptions) -> Layout:
 def _row_per_reading(sheet: Sheet) -> Layout:
     header, columns = sheet.header, _value_columns(sheet.header)
     time, day = header.require(*_TIMES), header.find("date")
-    if not columns.keys() - {"export_kwh"}:
+    if all(name.startswith("export") for name in columns):
         raise header.lacks("kwh")
     day = None if day == time else day
 

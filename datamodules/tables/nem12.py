@@ -1,6 +1,7 @@
 """Australia's NEM12 interval files, as rows of readings."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
 
 import pyarrow as pa
 
@@ -35,8 +36,10 @@ def _readings(records: Records, where: str) -> list[pa.Array]:
 
     try:
         nmi, channel, minutes = records[0][1], records[0][4], int(records[0][8])
-        if any(record[0] == "300" and len(record) < 2 + 1440 // minutes for record in records):
-            raise ValueError("a 300 record is too short")
+        for record in (record for record in records if record[0] == "300"):  # nemreader would skip these faults
+            date.fromisoformat(record[1])
+            if len([float(cell or 0) for cell in record[2 : 2 + 1440 // minutes]]) < 1440 // minutes:
+                raise ValueError(f"the day {record[1]} is cut short")
         readings = parse_nem12_rows([*records, ["900"]]).readings[nmi][channel]
     except (ValueError, IndexError, ZeroDivisionError) as error:
         raise InputError(

@@ -67,7 +67,7 @@ def read_numbers(column: pa.Array, mark: str | None, where: str, notes: Counter[
         numbers, count = values[places], int(wrong[places].sum())
         if count > max(2, 0.2 * len(places)):
             raise InputError(
-                f"{where}: {count:,} cells hold no number, such as '{texts[wrong.argmax()][:40]}'. "
+                f"{where}: {count:,} cells hold no number, such as {texts[wrong.argmax()][:40]!r}. "
                 "Leave only numbers or empty cells in this column."
             )
         notes[UNREADABLE] += count

@@ -72,7 +72,7 @@ class ReadOptions(BaseModel):
     encoding: str | None = None
     conflicts: Literal["rare", "last"] = "rare"
     first_day: date | None = None
-    last_day: date | None = None
+    stray_dates: Literal["refuse", "drop"] = "refuse"
     tariff: Tariff = Tariff(sharp=("19:00-21:00",), peak=("08:00-11:00", "17:00-22:00"), valley=("23:00-07:00",))
     daily_tariff: Tariff = Tariff(peak=("08:00-22:00",), valley=("22:00-08:00",))
 

@@ -21,7 +21,6 @@ from datamodules.tables.vocabulary import plain
 _WORDS = {"outcome": OUTCOMES, "cause": CAUSES, "alarm": ALARMS, "event": ACCOUNT_EVENTS}
 _STAND_INS = {"date": ("timestamp",), "month": ("date", "period", "timestamp"), "cause": ("event", "label")}
 _ONE_ROW_FOR = {"areas": ["area_id"], "line_loss": ["area_id", "date"], "events": ["customer_id", "month"]}
-SAME_CATCH = np.timedelta64(31, "D")
 
 
 def _dates(column: pa.Array, where: str, options: ReadOptions, months: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -30,7 +29,7 @@ def _dates(column: pa.Array, where: str, options: ReadOptions, months: bool = Fa
     years = moments.local.astype("datetime64[Y]").astype(np.int64) + 1970
     for text, year in zip(texts, years, strict=True):
         if not 1970 <= year < 2100 and not is_blank(text):
-            raise InputError(f"{where}: '{text[:40]}' is not a date of our time. Write dates as 2013-01-31.")
+            raise InputError(f"{where}: {text[:40]!r} is not a date of our time. Write dates as 2013-01-31.")
     return moments.local[places], moments.whole_month[places]
 
 
@@ -43,7 +42,7 @@ def _words(column: pa.Array, name: str, where: str, options: ReadOptions, notes:
         if words[at] is None and not is_blank(text):
             if name in ("outcome", "cause") or not any(words):
                 raise InputError(
-                    f"{where}: '{text[:40]}' is not one of {', '.join(_WORDS[name])}. Map it with "
+                    f"{where}: {text[:40]!r} is not one of {', '.join(_WORDS[name])}. Map it with "
                     f"{option(f'values.{_WORDS[name][0]}=WORD')}, or drop it with values.ignore=WORD."
                 )
             notes[f"{name}s of an unknown kind, dropped (map them with values)"] += int((places == at).sum())
@@ -130,16 +129,3 @@ def read_side_tables(
         else:
             tables[name] = _read_table(name, sheets[name], options, weekly, notes)
     return tables
-
-
-def add_caught_thieves(tables: dict[str, pd.DataFrame]) -> None:
-    """A theft found at an inspection is a case, unless the cases already hold that catch."""
-    if "inspections" not in tables:
-        return
-    found = tables["inspections"].query("outcome == 'theft'")[["customer_id", "date"]].drop_duplicates()
-    found["start_date"] = np.full(len(found), np.datetime64("NaT", "s"))
-    if "cases" in tables:
-        pairs = found.reset_index().merge(tables["cases"], on="customer_id", suffixes=("", "_case"))
-        found = found.drop(pairs["index"][(pairs["date"] - pairs["date_case"]).abs() <= SAME_CATCH])
-    if len(found):
-        tables["cases"] = pd.concat([tables.get("cases"), found], ignore_index=True)

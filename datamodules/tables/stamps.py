@@ -48,35 +48,35 @@ def read_stamps(scan: Scan) -> Moments:
     wrong = np.isnat(moments.local) & (weights > 0)
     if weights[wrong].sum() > 0.01 * weights.sum():
         at = int(wrong.argmax())
-        raise InputError(f"{scan.origins[at]}: '{texts[at][:40]}' is not a date. Write dates as 2013-01-31 00:30.")
+        raise InputError(f"{scan.origins[at]}: {texts[at][:40]!r} is not a date. Write dates as 2013-01-31 00:30.")
     scan.notes["readings whose time is not a date, dropped"] += int(weights[wrong].sum())
     days = moments.local.astype("datetime64[D]")
-    outside = (days < np.datetime64(options.first_day or "NaT")) | (days > np.datetime64(options.last_day or "NaT"))
-    scan.notes["readings outside first_day and last_day, dropped"] += int(weights[outside].sum())
-    used = np.flatnonzero(~np.isnat(days) & ~outside & (weights > 0))
-    if len(used) and (stray := _stray(days[used], weights[used])) is not None:
-        at = int(used[stray])
-        bound = "last_day" if days[at] > days[used].min() else "first_day"
-        raise InputError(
-            f"{scan.origins[at]}: '{texts[at]}' lies far from the other dates; is its year mistyped? "
-            f"Correct it, or leave it out with {option(f'{bound}=DATE')}."
-        )
+    early = days < np.datetime64(options.first_day or "NaT")
+    scan.notes["readings before first_day, dropped"] += int(weights[early].sum())
+    used = np.flatnonzero(~np.isnat(days) & ~early & (weights > 0))
+    while len(strays := used[_strays(days[used].astype(np.int64), weights[used])]):
+        if options.stray_dates == "refuse":
+            raise InputError(
+                f"{scan.origins[strays[0]]}: '{texts[strays[0]]}' lies far from the other dates; is its year mistyped? "
+                f"Correct it, or leave such rows out with {option('stray_dates=drop')}."
+            )
+        scan.notes["readings dated far from all others, dropped"] += int(weights[strays].sum())
+        used = np.setdiff1d(used, strays)
     local = np.full_like(moments.local, np.datetime64("NaT"))
     local[used] = moments.local[used]
     return replace(moments, local=local)
 
 
-def _stray(days: np.ndarray, weights: np.ndarray) -> int | None:
-    """A day on the thin side of a long silence, which would stretch the calendar for everyone."""
-    per_day = pd.Series(weights).groupby(days.astype(np.int64)).sum()
+def _strays(days: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Which days lie on the thin side of a long silence, and would stretch the calendar for everyone."""
+    per_day = pd.Series(weights).groupby(days).sum()
     distinct, silences = per_day.index.to_numpy(), np.diff(per_day.index)
-    before = per_day.cumsum().to_numpy()[:-1] / per_day.sum()
-    too_long = distinct[-1] - distinct[0] > MAX_YEARS * 366
-    for at in np.argsort(-silences)[:3]:
+    before = per_day.cumsum().to_numpy() / weights.sum()
+    for at in np.argsort(-silences)[:5]:
         early = before[at] < 0.5
         share, island = (before[at], at + 1) if early else (1 - before[at], len(silences) - at)
         thin = share < 0.01 or (island <= 2 and share < 0.25)
-        usual = np.median(np.delete(silences, at)) if len(silences) > 1 else 1
-        if too_long or (thin and silences[at] > (180 if usual < 25 else 730)):
-            return int(np.flatnonzero(days.astype(np.int64) == distinct[at if early else at + 1])[0])
-    return None
+        monthly = len(silences) > 1 and np.median(np.delete(silences, at)) >= 25
+        if silences.sum() > MAX_YEARS * 366 or (thin and silences[at] > (730 if monthly else 180)):
+            return (days <= distinct[at]) == early
+    return np.zeros(len(days), bool)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import IO
 
@@ -11,18 +12,18 @@ import pandas as pd
 from tqdm import tqdm
 
 from datamodules.errors import InputError
-from datamodules.tables.attributes import one_row_each
 from datamodules.tables.calendar import Placement, make_calendar
 from datamodules.tables.catalog import Source, open_catalog
 from datamodules.tables.cells import meanings
 from datamodules.tables.grid import Form
+from datamodules.tables.joining import among, join_tables
 from datamodules.tables.layouts import CHANNELS, MULTIPLIER
 from datamodules.tables.model import Task
 from datamodules.tables.options import ReadOptions, option
-from datamodules.tables.resample import IMPORTS, obstacle
+from datamodules.tables.resample import obstacle
 from datamodules.tables.rows import channels_of, keep, make_rows, stored_rows
 from datamodules.tables.scan import JOINT, Scan
-from datamodules.tables.side import add_caught_thieves, read_side_tables
+from datamodules.tables.side import read_side_tables
 from datamodules.tables.stamps import read_stamps
 from datamodules.tables.vocabulary import plain
 
@@ -80,7 +81,7 @@ def _meters(scan: Scan, where: str) -> pd.DataFrame:
     }
     for name in (name for name, flow in flows.items() if flow is None and len(flows) > 1):
         raise InputError(
-            f"{where}: it is not known what the channel '{name[:40]}' measures. "
+            f"{where}: it is not known what the channel {name[:40]!r} measures. "
             f"Set {option('values.use=NAME')}, values.export=NAME or values.ignore=NAME."
         )
     flow = parts[1].map(flows)
@@ -91,49 +92,18 @@ def _meters(scan: Scan, where: str) -> pd.DataFrame:
     return meters
 
 
-def _restore_zeros(ids: pd.Series, known: pd.Series, notes: Counter[str]) -> pd.Series:
-    """Spreadsheets drop leading zeros. An unknown id that differs from just one known id in those alone is that id."""
-    strangers = ids[~ids.isin(known) & ids.notna()]
-    if strangers.empty:
-        return ids
-    known = known.dropna().drop_duplicates()
-    known = known[~known.isin(ids)] if ids.is_unique else known
-    bare = pd.Series(known.array, known.str.lstrip("0").array)
-    matched = strangers.str.lstrip("0").map(bare[~bare.index.duplicated(keep=False)]).dropna().astype("str")
-    notes["ids that differed only in leading zeros, matched"] += len(matched)
-    return ids.mask(ids.index.isin(matched.index), matched)
-
-
-def _join(side: dict[str, pd.DataFrame], lifted: list[pd.DataFrame], ids: pd.Series, notes: Counter[str]) -> None:
-    """Make the side tables speak of the same customers and areas as the readings."""
-    if "customers" in side:
-        side["customers"]["customer_id"] = _restore_zeros(side["customers"]["customer_id"], ids, notes)
-        lifted = [*lifted, side["customers"]]
-    if lifted:
-        side["customers"] = one_row_each(lifted)
-        ids = pd.concat([ids, side["customers"]["customer_id"]], ignore_index=True)
-    known = {"customer_id": ids, "area_id": side.get("customers", {}).get("area_id")}
-    for name, table in side.items():
-        key = table.columns[0]
-        if name != "customers" and known[key] is not None:
-            table[key] = _restore_zeros(table[key], known[key], notes)
-            notes[f"{name} rows with an unknown {key}, not used"] += int((~table[key].isin(known[key])).sum())
-    add_caught_thieves(side)
-
-
 def survey(source: Source, task: Task | None, options: ReadOptions, spool: IO[bytes], progress: bool = False) -> Survey:
-    catalog = open_catalog(source, options)
-    sheets, notes = catalog.main(task), catalog.notes
-    where = sheets[0].header.where if len(sheets) == 1 else catalog.where
-    side = read_side_tables(catalog.sheets, options, task == "weekly", notes)
-    scan = Scan(spool, options, notes, precise=task == "tou")
-    with tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, delay=1, disable=not progress) as bar:
+    bar = tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, delay=1, disable=not progress)
+    with bar, ExitStack() as opened:
+        catalog = open_catalog(source, options, opened)
+        sheets, notes = catalog.main(task), catalog.notes
+        side = read_side_tables(catalog.sheets, options, task == "weekly", notes)
+        scan = Scan(spool, options, notes, precise=task == "tou")
         for sheet in sheets:
             scan.read(sheet, bar.update)
+    where = sheets[0].header.where if len(sheets) == 1 else catalog.where
     calendar, placement = make_calendar(scan, read_stamps(scan), where)
     channels = tuple(name for name in (*CHANNELS, MULTIPLIER) if name in scan.channels)
-    if not {"kwh", *IMPORTS} & set(channels):
-        raise sheets[0].header.lacks("kwh")
     if scan.power and (calendar.unit == "M" or scan.cumulative):
         raise InputError(f"{where}: the values are in kW, not energy. If they are kWh, set {option('unit=kwh')}.")
     if task and (reason := obstacle(calendar, channels, task)):
@@ -147,13 +117,12 @@ def survey(source: Source, task: Task | None, options: ReadOptions, spool: IO[by
     lifted = scan.attributes
     if task == "labelled" or scan.clock.declared:
         lifted = [pd.DataFrame({"customer_id": ids.array, "file_row": np.arange(len(ids), dtype=float)}), *lifted]
-    _join(side, lifted, ids, notes)
+    join_tables(side, lifted, ids, notes)
     if "customers" in side:
-        unread = side["customers"].loc[~side["customers"]["customer_id"].isin(ids), ["customer_id"]]
+        unread = side["customers"].loc[~among(side["customers"]["customer_id"], ids), ["customer_id"]]
         notes[UNREAD_CUSTOMERS] += len(unread)
         meters = pd.concat([meters, unread.assign(export=False, code=-1)])
     meters = meters.sort_values("customer_id", kind="stable", ignore_index=True)
     form = Form(where, calendar, channels, scan.dtype, scan.cumulative, scan.power, options)
-    return Survey(
-        form, ", ".join(dict.fromkeys(scan.layouts)), meters, side, notes, catalog.simulated, spool, placement
-    )
+    layout = ", ".join(dict.fromkeys(scan.layouts))
+    return Survey(form, layout, meters, side, notes, catalog.simulated, spool, placement)

@@ -22,7 +22,7 @@ USUAL_SEPARATORS = ",;\t|，；"
 SEPARATORS = USUAL_SEPARATORS + "~^#!: "
 ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 MAX_LINE = 1 << 20
-BLOCK = 16 << 20
+BLOCK = 8 << 20
 _CER_ROW = re.compile(r"\d+\0\d{5}\0[-\d.,e+]*\0?", re.IGNORECASE)
 
 
@@ -30,10 +30,10 @@ def _encoding(file: File) -> str:
     with file.open() as stream:
         head = stream.read(MAX_LINE)
     end = head.rfind(b"\n") if len(head) == MAX_LINE else len(head)  # whole characters only
-    guess = charset_normalizer.from_bytes(head[: end + end % 2], cp_isolation=ENCODINGS, threshold=10).best()
-    if guess is None:
+    fitting = charset_normalizer.from_bytes(head[: end + end % 2], cp_isolation=ENCODINGS, threshold=100)
+    if not fitting:
         raise _not_text(file)
-    return guess.encoding
+    return min((match.encoding for match in fitting), key=ENCODINGS.index)  # much UTF-8 is valid GB18030 too
 
 
 def _not_text(file: File) -> InputError:
@@ -122,6 +122,8 @@ def text_sheet(file: File, options: ReadOptions) -> Sheet:
     head = next(_blocks(file, encoding, 1 << 16), "")
     if not head.strip():
         raise InputError(f"{file.where} is empty. Export it again, or remove it.")
+    if head.count("\0") > len(head) / 4:
+        raise _not_text(file)
     found = []
     for separator in [mark for mark in SEPARATORS if mark in head] or ",":
         numbered = list(islice(_rows(head, separator, file.where), 4 * HEADER_ROWS))

@@ -65,6 +65,12 @@ def test_a_reading_stands_for_the_nearest_month_end(times, read):
     assert dict(zip(series.times.astype(str), series.values[0, :, 1], strict=True)) == {"2013-01": 10, "2013-02": 30}
 
 
+@pytest.mark.parametrize(("unit", "energy"), [("(K Wh)", 10), ("（kW·h）", 10), ("\n[Wh]", 0.01), (" MWh", 10_000)])
+def test_a_header_states_the_unit(unit, energy, read):
+    frame = monthly_dial(5, 15).rename(columns={"正向有功峰(kWh)": f"正向有功峰{unit}"})
+    assert read(frame, "tou").series.values[0, 0, 1] == energy
+
+
 def test_an_extra_reading_within_a_month_changes_nothing(read):
     times = ["2013-01-01", "2013-02-01", "2013-02-10", "2013-03-01", "2013-04-01"]
     assert read(monthly_dial(0, 10, 14, 30, 35, times=times), "tou").series.values[0, :, 1].tolist() == [10, 20, 5]

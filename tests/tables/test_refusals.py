@@ -23,12 +23,13 @@ JANUARY = [f"1,2013-01-{day:02},{day % 3}" for day in range(1, 29)]
         (["customer_id,date,kwh,KWH", "1,2013-01-01,1,2"], ["'kwh' and 'KWH'"]),
         ([HEADER, "1,01/02/2013,1", "1,02/02/2013,1"], ["'date'", "01/02/2013", "day_first"]),
         ([HEADER, "1,13/01/2013,1", "1,01/14/2013,1"], ["01/14/2013", "13/01/2013"]),
-        ([HEADER, "1,soon,1"], ["'date'", "'soon'"]),
+        ([HEADER, '1,"very', 'soon",1'], ["'date'", "soon"]),
+        (["100,NEM12,201301200000,A,B", "200,N,E1,1,E1,N1,M,kWh,30,", "300,20130112,1,2"], ["20130112", "cut short"]),
         ([HEADER, '1,2013-01-01,"1,234"'], ["'kwh'", "1,234", "decimal="]),
         ([HEADER, *JANUARY, "1,2013-01-29,1,5"], ["line 30", "4 cells"]),
         ([HEADER, *JANUARY, '1,"2013-01-29,1', "1,2013-01-30,1"], ["quote"]),
-        ([HEADER, *JANUARY, "1,2031-01-29,1"], ["2031-01-29", "last_day"]),
-        ([HEADER, *JANUARY, "1,0213-01-29,1"], ["0213-01-29", "first_day"]),
+        ([HEADER, *JANUARY, "1,2031-01-29,1"], ["2031-01-29", "stray_dates=drop"]),
+        ([HEADER, *JANUARY, "1,0213-01-29,1"], ["0213-01-29"]),
         ([HEADER, *JANUARY, *(row + "1" for row in JANUARY)], ["two channels", "conflicts=last"]),
         ([HEADER, *(row + " units" for row in JANUARY)], ["'kwh'", "1 units"]),
         ([HEADER, JANUARY[0], *(row[1:] for row in JANUARY[1:])], ["27 of 28 rows", "no customer"]),
@@ -47,7 +48,7 @@ def test_bad_text(lines, words, save, refusal):
 def test_the_way_out_works(save, check):
     assert check(save(HEADER, "1,01/02/2013,1", "1,02/02/2013,1"), "day_first=true")["first"] == "2013-02-01"
     assert check(save(HEADER, '1,2013-01-01,"1,234"'), "decimal=point")["total_kwh"] == 1234
-    assert check(save(HEADER, *JANUARY, "1,2031-01-29,1"), "last_day=2013-12-31")["last"] == "2013-01-28"
+    assert check(save(HEADER, *JANUARY, "1,2031-01-29,1"), "stray_dates=drop")["last"] == "2013-01-28"
     assert check(save(HEADER, "Zoé,2013-01-01,1", encoding="cp1252"), "encoding=cp1252")["customers"] == 1
 
 

@@ -20,6 +20,17 @@ def test_encodings_and_separators(encoding, separator, save, readings, expect_re
     expect_readings(save(mark + "一月用电明细", "", table, name="电量 (é 2).CSV", encoding=encoding))
 
 
+def test_accents_in_utf_8_are_not_taken_for_chinese(save, read):
+    assert list(read(save("id,date,kwh", "Saë Bätô,2013-01-01,1"), "monthly").series.ids) == ["Saë Bätô"]
+
+
+def test_an_archive_of_many_parts(tmp_path, readings, expect_readings):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for part in range(24):
+            archive.writestr(f"{part}.csv", readings[part::24].to_csv(index=False))
+    expect_readings(tmp_path / "a.zip")
+
+
 def test_containers(tmp_path, readings, expect_readings):
     content = readings.to_csv(index=False).encode()
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(content))

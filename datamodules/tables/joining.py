@@ -1,0 +1,61 @@
+"""The side tables made to speak of the same customers and areas as the readings."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datamodules.tables.attributes import one_row_each
+
+SAME_CATCH = np.timedelta64(31, "D")
+
+
+def among(ids: pd.Series, known: pd.Series) -> np.ndarray:
+    """`Series.isin`, which would take seconds on a fleet's ids."""
+    return np.asarray(pc.is_in(pa.array(ids), pa.array(known)))
+
+
+def _restore_zeros(ids: pd.Series, known: pd.Series, notes: Counter[str]) -> pd.Series:
+    """Spreadsheets drop leading zeros. An unknown id that differs from just one known id in those alone is that id."""
+    strangers = ids[~among(ids, known)].dropna()
+    if strangers.empty:
+        return ids
+    known = known.dropna().drop_duplicates()
+    bare = pd.Series(known.array, known.str.lstrip("0").array)
+    matched = strangers.str.lstrip("0").map(bare[~bare.index.duplicated(keep=False)]).dropna().astype("str")
+    notes["ids that differed only in leading zeros, matched"] += len(matched)
+    return ids.mask(ids.index.isin(matched.index), matched)
+
+
+def _add_caught_thieves(tables: dict[str, pd.DataFrame]) -> None:
+    """A theft found at an inspection is a case, unless the cases already hold that catch."""
+    if "inspections" not in tables:
+        return
+    found = tables["inspections"].query("outcome == 'theft'")[["customer_id", "date"]].drop_duplicates()
+    found["start_date"] = np.full(len(found), np.datetime64("NaT", "s"))
+    if "cases" in tables:
+        pairs = found.reset_index().merge(tables["cases"], on="customer_id", suffixes=("", "_case"))
+        found = found.drop(pairs["index"][(pairs["date"] - pairs["date_case"]).abs() <= SAME_CATCH])
+    if len(found):
+        tables["cases"] = pd.concat([tables.get("cases"), found], ignore_index=True)
+
+
+def join_tables(side: dict[str, pd.DataFrame], lifted: list[pd.DataFrame], ids: pd.Series, notes: Counter[str]) -> None:
+    """Change `side` in place. `lifted` are attributes that stood beside the readings of the customers `ids`."""
+    if "customers" in side:
+        listed = side["customers"]["customer_id"]
+        unread = ~among(listed, ids)
+        matched = _restore_zeros(listed[unread], ids[~among(ids, listed)], notes)
+        lifted = [*lifted, side["customers"].assign(customer_id=listed.mask(unread, matched))]
+    if lifted:
+        side["customers"] = one_row_each(lifted)
+        ids = pd.concat([ids, side["customers"]["customer_id"]], ignore_index=True)
+    known = {"customer_id": ids, "area_id": side.get("customers", {}).get("area_id")}
+    for name, table in side.items():
+        key = table.columns[0]
+        if name != "customers" and known[key] is not None:
+            table[key] = _restore_zeros(table[key], known[key], notes)
+            notes[f"{name} rows with an unknown {key}, not used"] += int((~among(table[key], known[key])).sum())
+    _add_caught_thieves(side)
