@@ -8,6 +8,7 @@ LOAD_FLOOR = 0.01  # kWh added before a logarithm, so that a zero is low and not
 QUANTILES = (0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1)
 STEP_QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9, 0.98)
 LAGS = (1, 2, 3, 4, 6, 24, SLOTS_PER_DAY)
+GROUPS = {"level": slice(0, 12), "steps": slice(12, 18), "texture": slice(18, 36), "shape": slice(36, 60)}
 
 
 def quantiles(values: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from datamodules.batch import Batch
 from datamodules.weekly.calendar import fill_gaps
-from datamodules.weekly.hand_features import LOAD_FLOOR
+from datamodules.weekly.hand_features import LOAD_FLOOR, hand_features
 
 MONTHS = 6
 WEEKS_PER_MONTH = 4
@@ -25,21 +25,16 @@ def earlier_weeks(values: Tensor, cells: tuple[Tensor, ...], count: int) -> Tens
 
 
 def long_term(weeks: Tensor, periods: pd.PeriodIndex, cells: tuple[Tensor, ...], encoders: dict[str, Any]) -> Batch:
-    """[customers, weeks, 7, 48] → log load of each scored week, and its change from the last six months."""
+    """[customers, weeks, 7, 48] → each scored week's summaries, and its change from the last six months."""
     hours = weeks.nanmean(2).unflatten(-1, (24, -1)).nanmean(-1)
     past = earlier_weeks(hours, cells, MONTHS * WEEKS_PER_MONTH)
     months = log_kwh(past.nanmean(1).unflatten(-1, (MONTHS, -1)).nanmean(-1))
     usual = log_kwh(past.nanmean(2))
 
     week = fill_gaps(weeks[cells])
-    level, profile = log_kwh(week.mean((1, 2)))[:, None], log_kwh(week.mean(1).unflatten(-1, (24, -1)).mean(-1))
-    change = profile - usual
+    change = log_kwh(week.mean(1).unflatten(-1, (24, -1)).mean(-1)) - usual
     return {
-        "level": level,
-        "daily": log_kwh(week.mean(2)) - level,
-        "lowest": log_kwh(week.amin(2)).sort().values - level,
-        "highest": log_kwh(week.amax(2)).sort().values - level,
-        "profile": profile - level,
-        "monthly_change": level - months,
+        "features": torch.from_numpy(hand_features(week.numpy())),
+        "monthly_change": log_kwh(week.mean((1, 2)))[:, None] - months,
         "profile_change": change - change.mean(1, keepdim=True),
     }

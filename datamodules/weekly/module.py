@@ -22,6 +22,8 @@ from datamodules.weekly.injector import Injector, groups_of
 from datamodules.weekly.tampering import Tampering
 from datamodules.weekly.views import HISTORY_VIEWS, WEEK_VIEWS, fit_view
 
+LATE_JOINERS = 0.15
+
 
 class WeeklyExam(ExamSettings, Tampering):
     min_coverage: float = Field(gt=0, le=1)
@@ -67,7 +69,7 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
         return HISTORY_VIEWS[self.settings.features](weeks.cpu(), periods, cells, self.encoders)
 
     def fit_encoders(self, train: Part) -> dict[str, Any]:
-        return fit_view(self.settings.features, as_weeks(train.tables.series), self.periods(train.tables))
+        return fit_view(self.settings.features, self._weeks(train.tables).cpu(), self.periods(train.tables))
 
     def _split(self) -> tuple[np.ndarray, np.ndarray]:
         scorable = self.scorable(self.tables)
@@ -117,6 +119,10 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
             weeks, rows = injector.single_weeks(rows, settings.tampering, rng)
             return Samples(rows, WEEK_VIEWS[settings.features](weeks))
         weeks, rows = injector.whole_histories(rows, settings.tampering, rng)
+        # Some customers join late, so that short histories are seen in every season.
+        joined = rng.integers(weeks.shape[1], size=len(weeks)) * (rng.random(len(weeks)) < LATE_JOINERS)
+        weeks[torch.from_numpy(np.arange(weeks.shape[1]) < joined[:, None])] = torch.nan
+        rows = rows[rows["period"] >= joined[rows["customer"]]]
         return Samples(rows, self._view(weeks, self.periods(part.tables), rows))
 
     def findings(self) -> list[str]:

@@ -10,8 +10,21 @@ from torch import Tensor
 
 from datamodules.batch import Batch
 from datamodules.weekly.calendar import fill_gaps
+from datamodules.weekly.context import FEWEST_READINGS, context_features, less_season, usual_season, weekly_summaries
 from datamodules.weekly.hand_features import hand_features
 from datamodules.weekly.long_term import long_term
+
+
+def _summaries(weeks: Tensor) -> np.ndarray:
+    known = np.isnan(weeks.numpy()).mean(axis=(2, 3)) <= 1 - FEWEST_READINGS
+    return weekly_summaries(fill_gaps(weeks).numpy(), known)
+
+
+def _context(weeks: Tensor, periods: pd.PeriodIndex, cells: tuple[Tensor, ...], encoders: dict[str, Any]) -> Batch:
+    summaries = _summaries(weeks)
+    adjusted = less_season(summaries, periods, encoders["season"])
+    return {"features": torch.from_numpy(context_features(summaries, adjusted, cells[0].numpy(), cells[1].numpy()))}
+
 
 # These see the scored weeks alone, [rows, 7, 48].
 WEEK_VIEWS: dict[str, Callable[[Tensor], Batch]] = {
@@ -22,8 +35,9 @@ WEEK_VIEWS: dict[str, Callable[[Tensor], Batch]] = {
 # These see [customers, weeks, 7, 48], its calendar, the scored (customers, weeks) and the encoders.
 HISTORY_VIEWS: dict[str, Callable[[Tensor, pd.PeriodIndex, tuple[Tensor, ...], dict[str, Any]], Batch]] = {
     "long_term": long_term,
+    "context": _context,
 }
 
 
-def fit_view(view: str, weeks: np.ndarray, periods: pd.PeriodIndex) -> dict[str, Any]:
-    return {}
+def fit_view(view: str, weeks: Tensor, periods: pd.PeriodIndex) -> dict[str, Any]:
+    return {"season": usual_season(_summaries(weeks), periods)} if view == "context" else {}

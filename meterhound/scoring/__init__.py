@@ -1,0 +1,1 @@
+"""From a saved model and a fleet's files to an inspector's list."""
