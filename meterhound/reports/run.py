@@ -9,6 +9,7 @@ from omegaconf import OmegaConf
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from meterhound.evaluation import headline_rows
+from meterhound.reports.labelled import add_labelled_sections
 from meterhound.reports.page import Page, new_figure
 from meterhound.reports.protocols import add_protocols
 from meterhound.reports.weekly import add_weekly_sections
@@ -18,6 +19,7 @@ from meterhound.tiers import WORTH_A_VISIT
 
 TASK_SECTIONS: dict[str, Callable[[Page, Results], None]] = {
     "weekly": add_weekly_sections,
+    "labelled": add_labelled_sections,
 }
 
 

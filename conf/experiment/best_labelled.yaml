@@ -1,0 +1,20 @@
+# @package _global_
+defaults:
+  - override /model: lightgbm
+  - override /data: labelled
+
+name: best_labelled
+model:
+  _target_: lightning_modules.forest_blend.ForestBlend
+  forest_trees: 400
+  forest_min_leaf: 5
+  forest_feature_share: 0.2
+  forest_share: 0.65
+  trees: 400
+  members: 2
+  extra_trees: true
+  learning_rate: 0.03
+  min_data_in_leaf: 20
+  feature_fraction: 0.3
+data:
+  features: context

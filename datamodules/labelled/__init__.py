@@ -1,0 +1,1 @@
+"""Customers with a real label, a daily or monthly series, and attributes."""
