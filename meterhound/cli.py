@@ -38,6 +38,11 @@ def build_parser() -> argparse.ArgumentParser:
     compare.add_argument("--metric", help="the figure to rank by; by default the first run's objective")
     compare.add_argument("--out", type=user_path, default="leaderboard.html")
 
+    reproduce = commands.add_parser("reproduce", help="rebuild a paper's comparison table and plots")
+    reproduce.add_argument("paper", choices=["weekly"])
+    reproduce.add_argument("out", type=user_path, metavar="OUT")
+    reproduce.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="as for train, such as data.path=DATA")
+
     simulate = commands.add_parser("simulate", help="write simulated example files")
     simulate.add_argument("task", choices=["weekly", "monthly", "tou", "labelled"])
     simulate.add_argument("out", type=user_path, metavar="OUT")
@@ -73,6 +78,10 @@ def dispatch(arguments: list[str]) -> None:
             from meterhound.compare import compare
 
             compare(**options)
+        case "reproduce":
+            from meterhound.reproduce import reproduce_weekly
+
+            reproduce_weekly(options["out"], options["overrides"])
         case "simulate":
             from meterhound.simulate import simulate
 

@@ -1,6 +1,5 @@
 """A trained model on disk: JSON and safetensors, so that opening it executes nothing."""
 
-import json
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -16,31 +15,11 @@ from lightning_modules.detector import Detector
 from meterhound.calibration import Calibration
 from meterhound.components import build_data, build_model
 from meterhound.config import Config
+from meterhound.run_description import DESCRIPTION_FILE, FORMAT_VERSION, find_run, read_description
 from meterhound.run_folder import write_json
 
-FORMAT_VERSION = 1
-DESCRIPTION_FILE, WEIGHTS_FILE = "run.json", "model.safetensors"
+WEIGHTS_FILE = "model.safetensors"
 LIBRARIES = ("meterhound", "torch", "lightning", "numpy", "pandas", "PyWavelets", "scikit-learn", "lightgbm")
-
-
-def find_run(folder: Path) -> Path:
-    """A run folder itself, or a sweep's winner."""
-    for candidate in (folder, folder / "best"):
-        if (candidate / DESCRIPTION_FILE).is_file():
-            return candidate
-    raise InputError(f"{folder} is not a finished run or sweep: it has no {DESCRIPTION_FILE}.")
-
-
-def read_description(folder: Path) -> dict[str, Any]:
-    path = find_run(folder) / DESCRIPTION_FILE
-    try:
-        description = json.loads(path.read_bytes())
-        saved_as = description["format_version"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged: {error}") from error
-    if saved_as > FORMAT_VERSION:
-        raise InputError(f"{path} was saved by a newer meterhound, in format {saved_as}. Upgrade to open it.")
-    return description
 
 
 @dataclass(frozen=True)
