@@ -2,7 +2,7 @@
 
     python benchmarks/read_cer.py [--meters 6445] [--days 535] [--folder KEEP_THE_FILES_HERE]
 
-Each reader runs in a fresh process, imports included. At full size the files take 2.9 GB, and pandas needs over 12 GB.
+Each reader runs in a fresh process, imports included. pandas needs about 3 GB of memory for every thousand meters.
 """
 
 import argparse

@@ -43,7 +43,7 @@ def _readings(records: Records, where: str) -> list[pa.Array]:
         readings = parse_nem12_rows([*records, ["900"]]).readings[nmi][channel]
     except (ValueError, IndexError, ZeroDivisionError) as error:
         raise InputError(
-            f"{where}: the NEM12 records from '{','.join(records[0])[:60]}' are broken ({error.__cause__ or error}). "
+            f"{where}: the NEM12 records from {','.join(records[0])[:60]!r} are broken ({error.__cause__ or error}). "
             "Export the file again."
         ) from None
     scale = KWH_PER_UNIT.get(records[0][7].lower(), 1.0)

@@ -55,7 +55,8 @@ def parquet_sheet(file: File, options: ReadOptions) -> Sheet:
             for batch in parquet.iter_batches(BATCH_CELLS // len(names), columns=list(names.values())):
                 yield {place: batch.column(name) for place, name in names.items()}
 
-    return Sheet(Header(schema.names, options, file.where), batches, options.decimal)
+    names = ["" if pa.types.is_nested(column.type) else column.name for column in schema]  # lists are not cells
+    return Sheet(Header(names, options, file.where), batches, options.decimal)
 
 
 def frame_sheet(frame: pd.DataFrame, name: str, options: ReadOptions) -> Sheet:

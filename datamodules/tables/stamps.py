@@ -1,5 +1,6 @@
 """From the main table's times as written to moments on the wall clock."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from datamodules.tables.options import option
 from datamodules.tables.scan import Scan
 
 MAX_YEARS = 30
+_MIDNIGHT = re.compile(r"[ T]0?0:00[:.0]*\s*$")
 _CER_DAY_ZERO = np.datetime64("2008-12-31", "s")
 _CER_LONG_DAYS = (298, 669)
 
@@ -19,7 +21,7 @@ _CER_LONG_DAYS = (298, 669)
 def _text(stamp: Stamp) -> str:
     day, time = stamp
     if time and ":" in time and clock_minutes(time) is not None:
-        return f"{day.strip().removesuffix('00:00:00.000000').removesuffix('00:00:00')} {time.partition('-')[0]}"
+        return f"{_MIDNIGHT.sub('', day).strip()} {time.partition('-')[0]}"
     return time or day
 
 

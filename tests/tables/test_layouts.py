@@ -112,6 +112,8 @@ def test_date_and_time_apart_with_interval_ends(save, kwh, expect_readings):
 def test_data_frames_in_any_layout(readings, expect_readings, read):
     expect_readings(readings.set_index(["customer_id", "timestamp"]))
     expect_readings({"readings": readings.astype({"customer_id": "category"})})
+    times = readings.pop("timestamp").dt
+    expect_readings(readings.assign(date=times.normalize().dt.as_unit("ns"), time=times.time))
     wide = pd.DataFrame([[1.0, None]], pd.Index([7], name="CONS_NO"), pd.to_datetime(["2014-01-01", "2014-01-02"]))
     np.testing.assert_array_equal(read(wide, "labelled").series.values, [[[1], [NAN]]])
 
