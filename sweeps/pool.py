@@ -10,7 +10,7 @@ import cloudpickle
 
 from sweeps.errors import SweepError
 from sweeps.settings import Settings
-from sweeps.worker import Done, Failed, Job, Outcome, Progress, preload
+from sweeps.worker import Done, Failed, Job, Outcome, Progress, lasting, preload
 
 Tag = TypeVar("Tag", bound=Hashable)
 ShouldStop = Callable[[Progress], bool]
@@ -60,7 +60,7 @@ class Pool(ABC):
 
     def prepare(self, job: Job) -> Any:
         """Have every worker run `job` once. Returns as soon as the first has, with its result."""
-        self._preparations.append(job)
+        self._preparations.append(partial(lasting, job))
         for _ in range(len(self.idle)):
             self._free(self.idle.popleft())
         while len(self._preparations) - 1 not in self._prepared:

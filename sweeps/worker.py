@@ -66,6 +66,14 @@ def preload(module: str, report: Report) -> None:
         gc.enable()
 
 
+def lasting(job: Job, report: Report) -> Any:
+    """Run a job whose objects, such as prepared data, stay for the worker's life."""
+    result = job(report)
+    gc.collect()
+    gc.freeze()
+    return result
+
+
 def serve(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     """Run jobs until told None."""
 

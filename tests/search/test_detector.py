@@ -1,0 +1,32 @@
+"""One small search with a real detector, through train.py."""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.search.harness import Sweep
+
+TRAIN = Path(__file__).parents[2] / "train.py"
+
+
+def test_the_winner_is_its_trial_again_and_the_printed_command_repeats_it(tmp_path):
+    sweep = Sweep(tmp_path, TRAIN, name="搜索 (50%?)")
+    small = ["trainer.max_epochs=2", "data.epoch_size=256", "data.simulator.customers=200", "logger=csv"]
+    quick = ["hydra.sweeper.n_trials=3", "hydra.sweeper.confirm_seeds=1", "hydra.sweeper.n_jobs=1"]
+    output = sweep.run(
+        "search=lstm_wnn", "objective=top_n", "objective.n=10", *small, *quick, "hydra.sweeper.cpus_per_trial=1"
+    )
+
+    trials = [json.loads(path.read_text()) for path in sorted(sweep.folder.glob("trial-*/metrics.json"))]
+    assert len(trials) == 3 and all(key.startswith("val/") for metrics in trials for key in metrics)
+    best = json.loads((sweep.folder / "best" / "metrics.json").read_text())
+    assert best["val/top_n"] == max(metrics["val/top_n"] for metrics in trials)
+    assert best["val/auroc"] == trials[sweep.winner()["trial"]]["val/auroc"]
+
+    threads, _, *words = shlex.split(output.split("Repeat: ")[1].splitlines()[0])
+    environment = sweep.environment | dict([threads.split("=")])
+    subprocess.run([sys.executable, *words, f"hydra.run.dir={tmp_path / 'again'}"], env=environment, check=True)
+    again = json.loads((tmp_path / "again" / "metrics.json").read_text())
+    assert (again["val/auroc"], again["test/auroc"]) == (best["val/auroc"], best["test/auroc"])
