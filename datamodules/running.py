@@ -21,9 +21,9 @@ def _prefix_sums(values: np.ndarray) -> np.ndarray:
 
 
 class Running:
-    """`values` is [times, series, ...]. A stretch runs from `start` to before `stop`, and is cut to the times there are.
+    """`values` is [times, series, ...]. A stretch runs from `start` to before `stop`, cut to the times there are.
 
-    A bound is a number, a column [n, 1] of times shared by all series, or a row [series] with a time for each.
+    A bound is a number, a column [n, 1] of times shared by all series, or a row with a time for each series.
     """
 
     def __init__(self, values: np.ndarray) -> None:

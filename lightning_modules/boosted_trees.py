@@ -1,7 +1,7 @@
 """LightGBM, on any task's inputs."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 import lightgbm
 import numpy as np
@@ -21,7 +21,7 @@ def _booster(text: bytes) -> lightgbm.Booster:
 class BoostedTrees(EstimatorDetector):
     """The mean of `members` boosters that differ in their seed. Other settings are LightGBM's own."""
 
-    tasks = ("weekly", "monthly", "tou", "labelled")
+    tasks: ClassVar[tuple[str, ...]] = ("weekly", "monthly", "tou", "labelled")
 
     @checked
     def __init__(self, spec: InputSpec, trees: PositiveInt, members: PositiveInt = 1, **settings: Any) -> None:
@@ -32,16 +32,17 @@ class BoostedTrees(EstimatorDetector):
         )
         self.settings = {**goal, "verbosity": -1, "deterministic": True, "force_col_wise": True, **settings}
 
+    def dataset(self, features: np.ndarray, label: np.ndarray, weight: np.ndarray) -> lightgbm.Dataset:
+        return lightgbm.Dataset(features, label, weight=weight, free_raw_data=False)
+
+    def grow(self, data: lightgbm.Dataset, trees: int, seed: int, **changes: Any) -> lightgbm.Booster:
+        fixed = {"seed": seed, "data_random_seed": 0, "num_threads": torch.get_num_threads()}
+        return lightgbm.train(self.settings | fixed | changes, data, trees)
+
     def fit(self, samples: Arrays, seed: int) -> Arrays:
-        data = lightgbm.Dataset(
-            feature_matrix(samples), samples["label"], weight=samples["weight"], free_raw_data=False
-        )
-        learned = {}
-        for member in range(self.members):
-            settings = {**self.settings, "seed": seed // 2 + member, "data_random_seed": 0}
-            booster = lightgbm.train({**settings, "num_threads": torch.get_num_threads()}, data, self.trees)
-            learned[f"booster_{member}"] = np.frombuffer(booster.model_to_string().encode(), np.uint8)
-        return learned
+        data = self.dataset(feature_matrix(samples), samples["label"], samples["weight"])
+        texts = (self.grow(data, self.trees, seed // 2 + member).model_to_string() for member in range(self.members))
+        return {f"booster_{member}": np.frombuffer(text.encode(), np.uint8) for member, text in enumerate(texts)}
 
     def predict(self, samples: Arrays) -> np.ndarray:
         features = feature_matrix(samples)

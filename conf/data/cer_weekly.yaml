@@ -1,7 +1,7 @@
 # @package _global_
 data:
   _target_: datamodules.weekly.module.WeeklyData
-  simulator: {customers: 400, days: 364, seed: 0}
+  simulator: {customers: 400, days: 196, seed: 0}
 
   # Training theft, drawn afresh each epoch.
   tampering:

@@ -1,18 +1,19 @@
 # @package _global_
 defaults:
-  - override /model: lightgbm
+  - override /model: blend
   - override /data: cer_weekly
 
 name: best_weekly
 model:
-  trees: 500
+  trees: 400
+  learning_rate: 0.07
   num_leaves: 48
   min_data_in_leaf: 100
   feature_fraction: 0.2
 data:
   features: context
-  draws: 16
+  draws: 24
   epoch_size: 12000
   tampering:
     rate: 0.4
-    shares: {scale: 0.4, bypass: 0.05, random_scale: 0.2, random_mean: 0.05, flatten: 0.02, reverse: 0.28}
+    shares: {scale: 0.34, bypass: 0.1, random_scale: 0.18, random_mean: 0.09, flatten: 0.03, reverse: 0.26}

@@ -5,14 +5,20 @@ defaults:
 name: paper_weekly
 model:
   front_end: null
+  learning_rate: 0.002
   weight_decay: 0
   averaging: 0
 data:
   split: rows
   test_share: 0.3
   val_share: 0.07
-  tampering: {schedule: weeks, rate: 0.2}
+  tampering:
+    schedule: weeks
+    rate: 0.2
+    shares: {scale: 0.1, bypass: 0.2, random_scale: 0.2, random_mean: 0.2, flatten: 0.1, reverse: 0.2}
   exam: {schedule: weeks}
+trainer:
+  max_epochs: 30
 threshold: 0.5  # the larger of the two outputs
 
 comparisons:

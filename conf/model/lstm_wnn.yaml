@@ -9,13 +9,17 @@ model:
   readings_per_step: 48
   hidden: [32]            # layers of wavelet nodes
   wavelet: morlet         # morlet, morl, mexh, gaus1 to gaus8
-  front_end: haar         # any discrete PyWavelets family, or null
+  front_end: db2          # any discrete PyWavelets family, or null
   bfloat16: true          # train the LSTMs in it, on processors that have it built in
-  learning_rate: 0.003
-  weight_decay: 0.05
-  averaging: 0.99
+  learning_rate: 0.005
+  weight_decay: 0.25
+  averaging: 0.997
   positive_weight: 1
 data:
   epoch_size: 16384
+  tampering:
+    # Most of what is hard to see. One scaled week looks like a smaller home, so it would teach only noise.
+    shares: {scale: 0.02, bypass: 0.12, random_scale: 0.4, random_mean: 0.12, flatten: 0.04, reverse: 0.3}
+patience: 10
 trainer:
-  max_epochs: 20
+  max_epochs: 48

@@ -213,12 +213,13 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
             notes = ["Only the paper's own lists are examined, and their labels leak. These are not field figures."]
         elif self.exam_is_injected:
             notes = [
-                f"There are under {exam.min_cases} cases, so the thefts examined are injected: simulated theft in real readings."
+                f"With under {exam.min_cases} cases, the thefts examined are simulated: injected into the readings."
             ]
         else:
             notes = [
                 "Only caught thieves are known, so precision is a lower bound.",
-                f"A month is positive if it ends within {exam.horizon_days} days before a catch, or after the theft's known start.",
+                f"A month is positive if it ends within {exam.horizon_days} days before a catch, "
+                "or after the theft's known start.",
             ]
         missing = [f"the {name} table" for name in OPTIONAL_TABLES if tables.table(name).empty]
         missing += [name for name in OPTIONAL_ATTRIBUTES if name not in tables.table("customers")]
@@ -227,8 +228,6 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         ]
         if missing:
             notes.append(f"Missing from the data, and done without: {', '.join(missing)}.")
-        days_read = District(tables).days_read
-        notes.append(
-            f"{(days_read < exam.min_days).sum():,} of {days_read.size:,} customer-months had too few readings and were left out."
-        )
+        left_out = ~self.scorable(tables)
+        notes.append(f"{left_out.sum():,} of {left_out.size:,} customer-months had too few readings and were left out.")
         return notes

@@ -59,7 +59,7 @@ def customer_load(business: bool, day_off: np.ndarray, cold: np.ndarray, rng: np
     appliances = (rng.random(shape) < 0.2 * busy) * rng.exponential(0.15 if business else 0.5, shape)
     load = standby + 0.2 * busy * rng.lognormal(0, 0.3, shape) + appliances
     if not business and rng.random() < 0.08:
-        load += present * (HOURS < rng.uniform(4, 7)) * rng.uniform(0.5, 2) * (cold[:, None] - 0.3).clip(0)
+        load += present * (rng.uniform(4, 7) > HOURS) * rng.uniform(0.5, 2) * (cold[:, None] - 0.3).clip(0)
     load *= rng.lognormal(1.5 if business else 0, 0.4)
 
     for start in rng.integers(load.size, size=rng.poisson(len(cold) / 60)):

@@ -1,7 +1,7 @@
 """A week against the customer's own earlier weeks, less what changed for everyone.
 
 Theft starts and then lasts. So for each week we look for the earlier week where the customer changed most, and
-describe that change: a scaled meter lowers every quantile at once and alike, while an empty home keeps its standby load.
+describe that change: a scaled meter lowers every quantile at once, while an empty home keeps its standby load.
 """
 
 import numpy as np

@@ -92,7 +92,7 @@ MODE_NAMES = np.array(["honest", *MODES])
 def plan_tampering(
     groups: np.ndarray, weeks: int, tampering: Tampering, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The mode (an index into MODE_NAMES) and strength of each of [customers, weeks], at the same rate in each group."""
+    """The mode (an index into MODE_NAMES) and strength of [customers, weeks], at the same rate in each group."""
     shape = (len(groups), weeks)
     if tampering.schedule == "weeks":
         position = shuffled_positions(groups.repeat(weeks), rng).reshape(shape)
@@ -123,7 +123,7 @@ def tamper(
     ranges: Ranges,
     rng: np.random.Generator,
 ) -> Tensor:
-    """[weeks, 7, 48] as recorded. Values keep the meter's resolution and gaps stay gaps, so neither gives theft away."""
+    """[weeks, 7, 48] as recorded. Values keep the meter's resolution and gaps stay gaps: neither gives it away."""
     recorded = weeks.clone()
     for number, apply in enumerate(MODES.values(), start=1):
         chosen = np.flatnonzero(mode == number)

@@ -50,7 +50,8 @@ def add_headline(page: Page, results: Results) -> None:
         else "was set in the config"
     )
     notes = [
-        f"The threshold, {sitting.marking.threshold:.4g}, {origin}. Brackets are 95% intervals, resampled by customer."
+        f"The threshold, {sitting.marking.threshold:.4g}, {origin}.",
+        "Brackets are 95% intervals, resampled by customer.",
     ]
     if len(results.folds) > 1:
         notes.append(
