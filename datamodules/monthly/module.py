@@ -152,7 +152,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
 
     # Training samples.
 
-    def _listed(self) -> pd.DataFrame:
+    def listed_months(self) -> pd.DataFrame:
         (tables, cells), settings = self._side("train"), self.settings
         cases, whitelist = self._cases(tables), District(tables).whitelist(settings.loss_threshold)
         if settings.lists == "published":
@@ -161,7 +161,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         return field_lists(cells, self._labelled(tables), cases, whitelist, *weights)
 
     def _recorded_samples(self) -> Samples:
-        tables, rows = self.part("train").tables, self._listed()
+        tables, rows = self.part("train").tables, self.listed_months()
         if self.settings.features != "paper":  # reversal is for a network that reads the series
             rows = rows[~rows["reversed"] | (self.settings.lists == "published")]
         if self.settings.injection.rate:  # the injected districts bring the uncaught customers
