@@ -10,7 +10,8 @@ from datamodules.tables.model import CAUSES
 Batch = dict[str, Tensor]
 # `series_weight` is for a stage that sees a customer's series but not their area's line loss.
 # `trusted` marks honest rows that are known to be so, where the rest are merely not known to steal.
-LABEL_KEYS = ("label", "customer", "weight", "series_weight", "trusted")
+# `injected` marks rows of a copy of the data that events were injected into.
+LABEL_KEYS = ("label", "customer", "weight", "series_weight", "trusted", "injected")
 
 # A label is an index into ("normal", *InputSpec.causes). Theft is always the last cause.
 VERDICTS = ("normal", *CAUSES, "undecided", "conflict")

@@ -12,6 +12,7 @@ from meterhound.evaluation import headline_rows
 from meterhound.reports.labelled import add_labelled_sections
 from meterhound.reports.page import Page, new_figure
 from meterhound.reports.protocols import add_protocols
+from meterhound.reports.tou import add_tou_sections
 from meterhound.reports.weekly import add_weekly_sections
 from meterhound.results import Results
 from meterhound.summary import headline_table, headline_titles
@@ -19,6 +20,7 @@ from meterhound.tiers import WORTH_A_VISIT
 
 TASK_SECTIONS: dict[str, Callable[[Page, Results], None]] = {
     "weekly": add_weekly_sections,
+    "tou": add_tou_sections,
     "labelled": add_labelled_sections,
 }
 

@@ -1,0 +1,35 @@
+# @package _global_
+defaults:
+  - override /objective: macro_f1
+
+monitor: macro_f1
+data:
+  _target_: datamodules.tou.module.TouData
+  simulator: {customers: 1500, months: 26, seed: 0}
+
+  # Training events, injected into the normal months and drawn afresh each epoch.
+  injection:
+    copies: 1    # of the training meters that receive events; 0: recorded events alone
+    rate: 0.3    # the chance that an event starts in a month
+    weight: 0.3  # of all the copies together, against the recorded months
+    shares: &shares
+      stuck_register: 1
+      clock_error: 1
+      reversed_wiring: 1
+      fast_meter: 1
+      slow_meter: 0.25
+      car_charger: 1
+      heating: 1
+      solar_roof: 1
+      appliances_removed: 1
+      shunt: 2
+      timed_bypass: 0.75
+      register_tampering: 1
+      tariff_fraud: 0.25
+
+  exam:
+    year_on_year: true  # false: for under 13 months of registers
+    # A validation or test part with fewer recorded events of any cause gets injected ones too, drawn once.
+    min_events: 10
+    rate: 0.1
+    shares: *shares

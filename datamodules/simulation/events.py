@@ -1,0 +1,153 @@
+"""What each kind of event does to the energy that a meter records, hour by hour of an average day."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+HOURS = np.arange(24) + 0.5
+
+
+def bump(hour: float | np.ndarray, width: float | np.ndarray) -> np.ndarray:
+    return np.exp(-0.5 * (((HOURS - hour + 12) % 24 - 12) / width) ** 2)
+
+
+def unit(profile: np.ndarray) -> np.ndarray:
+    return profile / profile.sum(-1, keepdims=True)
+
+
+SUNSHINE = unit(bump(12.5, 2.6))
+HOUSEHOLD = unit(1 + 1.4 * bump(19.5, 2.5) + 0.6 * bump(10, 3.5))
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Some meters, from the month of their event on. A draw holds for all of a meter's months."""
+
+    flows: np.ndarray  # kWh in each month, [meters, months, import and export, 24 hours]
+    period: np.ndarray  # the tariff period of each hour, [meters, 1, 1, 24]
+    winter: np.ndarray  # 1 in midwinter and 0 in midsummer, [months, 1, 1]
+    rng: np.random.Generator
+
+    def draw(self, low: float, high: float) -> np.ndarray:
+        return self.rng.uniform(low, high, (len(self.flows), 1, 1, 1))
+
+    def window(self, start: np.ndarray, length: np.ndarray) -> np.ndarray:
+        return (HOURS - start) % 24 < length
+
+    def some_period(self) -> np.ndarray:
+        """The hours of one tariff period."""
+        lots = self.period.choose(self.rng.random((4, len(self.flows), 1, 1, 1)))
+        return lots == lots.max(-1, keepdims=True)
+
+    @property
+    def bought(self) -> np.ndarray:
+        return self.flows[:, :, :1]
+
+    @property
+    def sold(self) -> np.ndarray:
+        return self.flows[:, :, 1:]
+
+    @property
+    def size(self) -> np.ndarray:
+        """kWh a month that appliances are sized by: a home's, or more for larger premises."""
+        return np.maximum(self.bought[:, :1].sum(-1, keepdims=True) / 2, 300)
+
+    def importing(self, bought: np.ndarray) -> np.ndarray:
+        return np.concatenate([bought, self.sold], axis=2)
+
+    def adding(self, load: np.ndarray) -> np.ndarray:
+        """More load uses up some of what was exported, and the rest is bought."""
+        own = overlap(load, self.sold)
+        return np.concatenate([self.bought + load - own, self.sold - own], axis=2)
+
+    def removing(self, load: np.ndarray) -> np.ndarray:
+        """Less load leaves more to export, where there is anything to export."""
+        spare = load * self.sold / (self.sold + self.bought + 1e-9)
+        return np.concatenate([self.bought - load, self.sold + spare], axis=2)
+
+
+def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """What two flows cancel. Both vary from day to day, so it is less than the smaller one."""
+    return first * second / (np.hypot(first, second) + 1e-9)
+
+
+def stuck_register(scene: Scene) -> np.ndarray:
+    return scene.importing(scene.bought * ~scene.some_period())
+
+
+def clock_error(scene: Scene) -> np.ndarray:
+    late = scene.draw(2, 23).astype(int)
+    return np.take_along_axis(scene.flows, (np.arange(24) - late) % 24, axis=-1)
+
+
+def reversed_wiring(scene: Scene) -> np.ndarray:
+    """One or more phases count backwards."""
+    share = scene.draw(0.3, 1.1).clip(max=1)
+    return (1 - share) * scene.flows + share * scene.flows[:, :, ::-1]
+
+
+def fast_meter(scene: Scene) -> np.ndarray:
+    return scene.flows * scene.draw(1.4, 3)
+
+
+def slow_meter(scene: Scene) -> np.ndarray:
+    return scene.flows * scene.draw(0.5, 0.8)
+
+
+def car_charger(scene: Scene) -> np.ndarray:
+    charging = scene.window(scene.draw(22, 26), scene.draw(3, 6))
+    return scene.adding(unit(charging) * scene.size * scene.draw(0.3, 1))
+
+
+def heating(scene: Scene) -> np.ndarray:
+    """A heat pump, which also cools in summer."""
+    hours = unit(bump(scene.draw(12, 20), scene.draw(3, 7)) + scene.draw(0, 1) * bump(8, 2))
+    return scene.adding(hours * scene.size * scene.draw(0.3, 1) * (0.6 + 0.4 * scene.winter))
+
+
+def solar_roof(scene: Scene) -> np.ndarray:
+    generated = SUNSHINE * scene.size * scene.draw(0.4, 1.8) * (1 - 0.6 * scene.winter)
+    own = overlap(generated, scene.bought) * scene.draw(0.6, 0.9)
+    return np.concatenate([scene.bought - own, scene.sold + generated - own], axis=2)
+
+
+def appliances_removed(scene: Scene) -> np.ndarray:
+    """What goes is a part of the load above standby."""
+    standby = scene.bought.mean(-1, keepdims=True) * scene.draw(0.2, 0.6)
+    return scene.removing((scene.bought - overlap(standby, scene.bought)) * scene.draw(0.4, 0.9))
+
+
+def shunt(scene: Scene) -> np.ndarray:
+    """A share of the current passes the meter by, at all hours."""
+    return scene.importing(scene.bought * scene.draw(0.05, 0.7))
+
+
+def timed_bypass(scene: Scene) -> np.ndarray:
+    """A bypass that is switched in for some hours of most days."""
+    hidden = scene.window(scene.draw(0, 24), scene.draw(6, 20)) * scene.draw(0.6, 1)
+    return scene.importing(scene.bought * (1 - hidden))
+
+
+def register_tampering(scene: Scene) -> np.ndarray:
+    """The meter is reprogrammed to under-count the dearer periods, or the others."""
+    dear = scene.period < 2
+    return scene.importing(scene.bought * np.where(dear == (scene.draw(0, 1) < 0.5), scene.draw(0.1, 0.6), 1))
+
+
+def tariff_fraud(scene: Scene) -> np.ndarray:
+    """Energy of the dearer periods is booked to the cheapest."""
+    moved = scene.bought * (scene.period < 2) * scene.draw(0.4, 0.9)
+    cheapest = scene.period == scene.period.max(-1, keepdims=True)
+    return scene.importing(scene.bought - moved + unit(cheapest) * moved.sum(-1, keepdims=True))
+
+
+_BY_CAUSE = {
+    "meter_fault": (stuck_register, clock_error, reversed_wiring, fast_meter, slow_meter),
+    "load_change": (car_charger, heating, solar_roof, appliances_removed),
+    "theft": (shunt, timed_bypass, register_tampering, tariff_fraud),
+}
+EFFECTS: dict[str, Callable[[Scene], np.ndarray]] = {
+    effect.__name__: effect for effects in _BY_CAUSE.values() for effect in effects
+}
+CAUSE_OF = {effect.__name__: cause for cause, effects in _BY_CAUSE.items() for effect in effects}

@@ -1,0 +1,17 @@
+"""The plain rule that a model is tested against, in place of the paper's manual audit."""
+
+import numpy as np
+
+from datamodules.samples import Part
+from datamodules.tou.history import complete, lagged
+
+
+def rule_verdicts(part: Part, threshold: float) -> np.ndarray:
+    """Labels for the part's rows. An import register that stops is a fault. Otherwise, import that falls below
+    1/threshold of last month's is theft, and import that rises past threshold times it is a load change.
+    """
+    imports = complete(part.tables.series.values)[:, :, :4]
+    now, before = (lagged(imports, *part.rows[["customer", "period"]].to_numpy().T, lag) for lag in (0, 1))
+    stopped = ((now == 0) & (before > 0)).any(axis=1)
+    total, last_total = now.sum(axis=1), before.sum(axis=1)
+    return np.select([stopped, total > threshold * last_total, threshold * total < last_total], [1, 2, 3], 0)

@@ -1,0 +1,93 @@
+"""Our own time-of-use detector: boosted trees and dense networks, which learn from recorded and injected events."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional
+
+from datamodules.batch import InputSpec
+from lightning_modules.blend import PEAK_LEARNING_RATE, Blend
+from lightning_modules.boosted_trees import BoostedTrees
+from lightning_modules.estimator import Arrays, feature_matrix
+from lightning_modules.layers.standardise import Standardise, fit_standardisers
+from lightning_modules.network import checked
+
+BATCH_SIZE, RECORDED_ROWS = 384, 128
+
+
+class CauseNetworks(nn.Module):
+    """Each member gives logits for injected events, and a correction that turns them into logits for recorded ones."""
+
+    def __init__(self, features: int, width: int, members: int, classes: int) -> None:
+        super().__init__()
+        self.standardise = Standardise(features)
+        self.members = nn.ModuleList(
+            nn.Sequential(
+                *(nn.Linear(features, width), nn.SiLU(), nn.Dropout(0.2), nn.Linear(width, width), nn.SiLU()),
+                *(nn.Linear(width, 2 * classes), nn.Unflatten(1, (2, classes))),
+            )
+            for _ in range(members)
+        )
+
+    def forward(self, batch: dict[str, Tensor]) -> Tensor:
+        """features [rows, features] → probabilities [rows, classes]."""
+        scaled = self.standardise(batch["features"])
+        return torch.stack([member(scaled).sum(1).double().softmax(1) for member in self.members]).mean(0)
+
+
+class CauseBlend(Blend):
+    """Injected events resemble real ones, but not closely. So with `enough_events` recorded of each cause, the trees
+    learn from those alone, and the networks keep the two kinds apart. With fewer, all are taken as one.
+    """
+
+    tasks = ("tou",)
+
+    @checked
+    def __init__(
+        self,
+        spec: InputSpec,
+        width: PositiveInt,
+        networks: PositiveInt,
+        steps: PositiveInt,
+        enough_events: NonNegativeInt,
+        **settings: Any,
+    ) -> None:
+        super().__init__(spec, width, passes=1, unlabelled_share=0, **settings)
+        self.steps, self.enough_events = steps, enough_events
+        features = len(self.network.standardise.mean)
+        self.network = CauseNetworks(features, width, networks, self.causes + 1)  # type: ignore[assignment]
+
+    def _train_member(self, member: nn.Module, scaled: Tensor, label: Tensor, weight: Tensor, real: Tensor) -> None:
+        """Rows are drawn by their weight. `real` rows pass through the correction, and count as much as the rest."""
+        sizes = [(real, RECORDED_ROWS), (~real, BATCH_SIZE - RECORDED_ROWS)]
+        drawn = [(weight * own).multinomial(self.steps * size, True).view(-1, size) for own, size in sizes if own.any()]
+        optimiser = torch.optim.AdamW(member.parameters(), weight_decay=self.weight_decay, fused=True)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, PEAK_LEARNING_RATE, total_steps=self.steps + 1)
+        member.train()
+        for rows in torch.cat(drawn, dim=1):
+            optimiser.zero_grad()
+            heads = member(scaled[rows])
+            logits = heads[:, 0] + heads[:, 1] * (real[rows, None] | ~real.any())
+            (functional.cross_entropy(logits, label[rows], reduction="none") * (1 + real[rows])).mean().backward()
+            optimiser.step()
+            schedule.step()
+
+    def fit(self, samples: Arrays, seed: int) -> Arrays:
+        recorded, label = samples["injected"] == 0, samples["label"]
+        counts = np.bincount(label[recorded], samples["weight"][recorded], self.causes + 1)
+        real = recorded & (counts.min() >= self.enough_events)
+        features = torch.from_numpy(feature_matrix(samples))
+        fit_standardisers(self.network, {"features": features})
+        scaled = self.network.standardise(features)
+        for member in self.network.members:  # type: ignore[union-attr]
+            self._train_member(member, scaled, *map(torch.from_numpy, (label, samples["weight"], real)))
+        # Without recorded events to lean on, the trees take the injected ones and the recorded normal months.
+        kept = real if real.any() else recorded | (label > 0)
+        return BoostedTrees.fit(self, {name: values[kept] for name, values in samples.items()}, seed)
+
+    def predict(self, samples: Arrays) -> np.ndarray:
+        networks = self.network({"features": torch.from_numpy(feature_matrix(samples))})[:, 1:].numpy()
+        return (BoostedTrees.predict(self, samples) + networks) / 2

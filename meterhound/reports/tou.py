@@ -1,0 +1,85 @@
+"""The time-of-use report's own sections: causes, self-faults, and the paired test against a plain rule."""
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.stats import ttest_rel
+
+from datamodules.batch import CAUSES, VERDICTS
+from datamodules.splits import sites
+from datamodules.tou.change_rule import rule_verdicts
+from lightning_modules.metrics.verdicts import confusion, verdict_metrics
+from meterhound.evaluation import columns
+from meterhound.reports.page import Page, new_figure
+from meterhound.results import Results
+from meterhound.summary import figure_text
+from meterhound.training.sitting import Sitting
+
+RULE_THRESHOLDS = np.arange(1.1, 3.01, 0.1)
+
+
+def title(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def best_rule_threshold(sitting: Sitting) -> float:
+    """The rule is tuned as the model is: for macro F1 on validation."""
+    part = sitting.data.part("val")
+    (labels,) = columns(part.rows, "label")
+    marks = [verdict_metrics(torch.tensor(rule_verdicts(part, each)), labels)["macro_f1"] for each in RULE_THRESHOLDS]
+    return float(RULE_THRESHOLDS[np.argmax(marks)])
+
+
+def paired_test(right: pd.DataFrame) -> dict[str, float]:
+    """`right` has `site`, and whether the `model` and the `rule` were right. A site's months are not independent,
+    so the pairs are the sites' counts.
+    """
+    counts = right.groupby("site")[["model", "rule"]].sum()
+    varies = (counts["model"] - counts["rule"]).nunique() > 1
+    t, p = ttest_rel(counts["model"], counts["rule"]) if varies else (np.nan, np.nan)
+    model, rule = right["model"].mean(), right["rule"].mean()
+    return {"Months": len(right), "Model": model, "Rule": rule, "Difference": model - rule, "t": t, "p": p}
+
+
+def add_rule_comparison(page: Page, sitting: Sitting) -> None:
+    part, rows = sitting.data.part(sitting.final_part), sitting.rows[sitting.final_part]
+    threshold, label = best_rule_threshold(sitting), rows["label"]
+    site, rule = sites(part.tables)[rows["customer"]], rule_verdicts(part, threshold)
+    right = pd.DataFrame({"site": site, "model": rows["verdict"] == label, "rule": rule == label})
+    groups = {title(cause): label == index for index, cause in enumerate(CAUSES, 1)}
+    groups |= {"All events": label > 0, "Normal months": label == 0}
+    page.heading("Against a change-threshold rule").table(
+        pd.DataFrame({"Share named rightly": name, **paired_test(right[own])} for name, own in groups.items())
+    )
+    page.text(
+        f"The rule calls a stopped register a fault, import above {threshold:.1f} times last month's a load change, "
+        f"and import below 1/{threshold:.1f} of it theft. That factor did best on validation. The test is a paired "
+        "t-test, with one pair for each site or lone meter."
+    )
+
+
+def add_tou_sections(page: Page, results: Results) -> None:
+    sitting, part = results.first, results.first.final_part
+    figures = [
+        {"Cause": title(cause)}
+        | {
+            title(name): figure_text(results.metrics, f"{part}/{name}/{cause}")
+            for name in ("sensitivity", "precision", "f1")
+        }
+        for cause in CAUSES
+    ]
+    page.heading("By cause").table(pd.DataFrame(figures))
+
+    counts = confusion(*columns(sitting.rows[part], "verdict", "label")).numpy()
+    names = [title(verdict) for verdict in VERDICTS]
+    page.heading("Confusion matrix").table(pd.DataFrame(counts, names[: len(counts)], names).reset_index(names="Truth"))
+    page.text(f"Months of the {part} part, by verdict. Undecided and conflict are self-faults, and count as misses.")
+
+    history = sitting.fit.history
+    if len(history) > 1:
+        figure, (axis,) = new_figure(height=2.4)
+        axis.plot(history["epoch"] + 1, 100 * history["val/self_fault_rate"], ".-")
+        axis.axvline(sitting.fit.best_epoch + 1, color="grey", linestyle=":")
+        axis.set(xlabel="Epoch", ylabel="Self-faults, % of months", ylim=0)
+        page.heading("Self-faults over training").figure(figure, "On validation. The dotted line is the epoch kept.")
+    add_rule_comparison(page, sitting)
