@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from datamodules.errors import InputError
-from datamodules.tables.cells import clean_id, clean_text, distinct, is_blank, meanings
+from datamodules.tables.cells import clean_id, clean_text, distinct, is_blank, meanings, only
 from datamodules.tables.headers import Header
 from datamodules.tables.numbers import UNREADABLE, decimal_mark, read_number, read_numbers
 from datamodules.tables.options import ReadOptions, option
@@ -72,10 +72,9 @@ def read_attributes(
 ) -> pd.DataFrame:
     key = sheet.header.require("customer_id")
     ids = id_column(cells[key], sheet.where(key))
-    real = pa.array(ids.notna())
     table = {"customer_id": ids.dropna().reset_index(drop=True)}
     for name, place in columns.items():
-        column, where = cells[place].filter(real), sheet.where(place)
+        column, where = only(cells[place], ids.notna()), sheet.where(place)
         if name in ("area_id", "site_id"):
             table[name] = id_column(column, where)
         elif name in ("urban", "label"):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,12 +26,20 @@ def as_text(column: pa.Array) -> pa.Array:
     return column.cast(pa.string())
 
 
+def encoded(column: pa.Array) -> pa.DictionaryArray:
+    return pc.dictionary_encode(column.cast(pa.string()) if pa.types.is_null(column.type) else column)
+
+
+def only(column: pa.Array, kept: pd.Series) -> pa.Array:
+    """These cells, with no trace of the others left in a dictionary."""
+    column = column.filter(pa.array(kept))
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
 def distinct(column: pa.Array) -> tuple[np.ndarray, list[str]]:
     """Each cell's place among the column's distinct texts, and those texts."""
-    if pa.types.is_null(column.type):
-        column = column.cast(pa.string())
-    encoded = pc.dictionary_encode(column)
-    texts, places = as_text(encoded.dictionary).fill_null("").to_pylist(), encoded.indices
+    column = encoded(column)
+    texts, places = as_text(column.dictionary).fill_null("").to_pylist(), column.indices
     if places.null_count:
         places = places.cast(pa.int32()).fill_null(len(texts))
         texts.append("")

@@ -7,12 +7,14 @@ from tempfile import TemporaryFile, mkdtemp
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from tqdm import tqdm
 
 from datamodules.tables.assemble import Tally, assemble
 from datamodules.tables.cache import load_frame, save_frames
 from datamodules.tables.catalog import Source
 from datamodules.tables.grid import Form
+from datamodules.tables.joining import places_in
 from datamodules.tables.model import Tables, Task
 from datamodules.tables.options import ReadOptions
 from datamodules.tables.resample import TASK_CHANNELS, task_times
@@ -44,42 +46,47 @@ class Partition:
         return Tables(series, side, dict(+tally.notes), self.simulated)
 
 
-def _assign(found: Survey, task: Task) -> tuple[pd.Series, pd.Series]:
-    """The partition of each customer and of each area. Customers with no area fill up the last ones."""
-    ids, form = pd.Index(found.meters["customer_id"].unique()), found.form
+def _assign(found: Survey, task: Task) -> dict[str, tuple[pd.Series, np.ndarray]]:
+    """The customers and the areas, each with their partitions. Customers with no area fill up the last ones."""
+    ids, form = found.meters["customer_id"].drop_duplicates(), found.form
     customers = found.side.get("customers", pd.DataFrame())
     area, areas = np.full(len(ids), -1), pd.Index([], dtype="str")
     if "area_id" in customers:
-        area, areas = pd.factorize(customers.set_index("customer_id")["area_id"].reindex(ids), sort=True)
+        codes, areas = pd.factorize(customers["area_id"], sort=True)
+        area = np.append(codes, -1)[places_in(ids, customers["customer_id"])]
     group = np.where(area >= 0, area, len(areas) + np.cumsum(area < 0) - 1)
     cells = len(task_times(form.calendar, task)) * len(TASK_CHANNELS[task])
     # Finer readings are held whole before they are summed.
     size = max(MIN_CUSTOMERS, PARTITION_CELLS // max(cells, form.width * len(form.channels) // 4))
     sizes, count = np.bincount(group), max(1, min(round(len(ids) / size), len(ids) // MIN_CUSTOMERS))
     _, part = np.unique((np.cumsum(sizes) - sizes) * count // len(ids), return_inverse=True)
-    return pd.Series(part[group], ids), pd.Series(part[: len(areas)], areas)
+    part = part.astype(np.min_scalar_type(count))  # small integers sort fastest
+    return {"customer_id": (ids, part[group]), "area_id": (pd.Series(areas), part[: len(areas)])}
 
 
 def _members(parts: np.ndarray, count: int) -> list[np.ndarray]:
     """For each partition, the places that belong to it, in their order."""
-    order = np.argsort(parts.astype(np.min_scalar_type(count)), kind="stable")
+    order = np.argsort(parts, kind="stable")
     return np.split(order, np.cumsum(np.bincount(parts, minlength=count))[:-1])
 
 
 def split(found: Survey, task: Task, scratch: Path, progress: bool = False) -> list[Partition]:
-    of_customer, of_area = _assign(found, task)
-    count, home = int(of_customer.max()) + 1, Path(mkdtemp(prefix="fleet-", dir=scratch)).resolve()
+    assigned = _assign(found, task)
+    sizes = np.bincount(assigned["customer_id"][1])
+    count, home = len(sizes), Path(mkdtemp(prefix="fleet-", dir=scratch)).resolve()
     folders = [home / str(part) for part in range(count)]
     for folder in folders:
         folder.mkdir()
         (folder / "rows").touch()
+
+    def parts_of(table: pd.DataFrame) -> np.ndarray:
+        keys, parts = assigned[table.columns[0]]
+        return np.pad(parts, (0, 1))[places_in(table.iloc[:, 0], keys)]  # rows of unknown ids go to the first
+
     for name, table in {**found.side, "meters": found.meters}.items():
-        owners = of_customer if "customer_id" in table else of_area
-        places, keys = pd.factorize(table.iloc[:, 0])
-        parts = owners.reindex(keys, fill_value=0).to_numpy()[places]
-        for folder, members in zip(folders, _members(parts, count), strict=True):
+        for folder, members in zip(folders, _members(parts_of(table), count), strict=True):
             save_frames({name: table.iloc[members]}, folder)
-    # The meters came last.
+    parts = parts_of(found.meters)
     within = pd.Series(parts).groupby(parts).cumcount().to_numpy(np.int32)
     for rows in tqdm(found.rows(), "Splitting", leave=False, delay=1, disable=not progress, unit=" blocks"):
         groups = _members(parts.take(rows["meter"]), count)
@@ -88,7 +95,7 @@ def split(found: Survey, task: Task, scratch: Path, progress: bool = False) -> l
             if len(members):
                 with (folder / "rows").open("ab") as file:
                     np.save(file, rows.take(members))
-    sizes, notes = np.bincount(of_customer), [found.notes, *[Counter[str]()] * (count - 1)]
+    notes = [found.notes, *[Counter[str]()] * (count - 1)]
     return [
         Partition(folder, int(size), task, found.form, tuple(found.side), dict(+noted), found.simulated)
         for folder, size, noted in zip(folders, sizes, notes, strict=True)
@@ -100,5 +107,7 @@ def partitions(
 ) -> list[Partition]:
     """Split a source into files under `scratch`, which the caller removes when it is done."""
     scratch.mkdir(parents=True, exist_ok=True)
-    with TemporaryFile(dir=scratch) as spool:
-        return split(survey(source, task, options, spool, progress), task, scratch, progress)
+    with TemporaryFile(buffering=0, dir=scratch) as spool:
+        parts = split(survey(source, task, options, spool, progress), task, scratch, progress)
+    pa.default_memory_pool().release_unused()
+    return parts

@@ -12,9 +12,13 @@ from datamodules.tables.attributes import one_row_each
 SAME_CATCH = np.timedelta64(31, "D")
 
 
+def places_in(ids: pd.Series, known: pd.Series) -> np.ndarray:
+    """Each id's place among the known, or -1. pandas would make a Python object of every id of a fleet."""
+    return np.asarray(pc.index_in(pa.array(ids), pa.array(known)).fill_null(-1))
+
+
 def among(ids: pd.Series, known: pd.Series) -> np.ndarray:
-    """`Series.isin`, which would take seconds on a fleet's ids."""
-    return np.asarray(pc.is_in(pa.array(ids), pa.array(known)))
+    return places_in(ids, known) >= 0
 
 
 def _restore_zeros(ids: pd.Series, known: pd.Series, notes: Counter[str]) -> pd.Series:

@@ -17,7 +17,7 @@ def read_tables(source: Source, task: Task, options: ReadOptions = DEFAULTS) -> 
     """Read a file, a folder, a DataFrame of readings, or a mapping from table names to DataFrames."""
 
     def read() -> Tables:
-        with TemporaryFile() as spool:
+        with TemporaryFile(buffering=0) as spool:
             found = survey(source, task, options, spool)
             tally = Tally(found.notes)
             series = assemble(found.rows, found.meters, found.form, task, tally)

@@ -39,12 +39,14 @@ class Codebook(dict[Key, int], Generic[Key]):
 
     def __init__(self, clean: Callable[[Key], Key | None]) -> None:
         self._clean = clean
-        self.cleaned: dict[Key, int] = {}
+        self.cleaned: list[Key] = []
 
     def __missing__(self, raw: Key) -> int:
         key = self._clean(raw)
-        code = self[raw] = -1 if key is None else self.cleaned.setdefault(key, len(self.cleaned))
-        return code
+        if key is not None and key not in self:
+            self[key] = len(self.cleaned)
+            self.cleaned.append(key)
+        return self.setdefault(raw, -1 if key is None else self[key])
 
     def encode(self, keys: Iterable[Key]) -> np.ndarray:
         return np.fromiter(map(self.__getitem__, keys), np.int32)

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from datamodules.tables.cells import encoded
 from datamodules.tables.files import File
 from datamodules.tables.headers import HEADER_ROWS, Header
 from datamodules.tables.numbers import decimal_mark
@@ -29,10 +30,14 @@ class Sheet:
         return f"{self.header.where}, column '{self.header.names[place]}'"
 
     def whole(self, places: Sequence[int]) -> Batch:
-        batches = list(self.batches(places))
+        """All rows at once. Ids and dates repeat, so they are held as dictionaries."""
+        batches = [
+            {place: cells if pa.types.is_floating(cells.type) else encoded(cells) for place, cells in batch.items()}
+            for batch in self.batches(places)
+        ]
         if not batches:
             return {place: pa.array([], pa.string()) for place in places}
-        return {place: pa.chunked_array([batch[place] for batch in batches]).combine_chunks() for place in places}
+        return {place: pa.chunked_array([batch.pop(place) for batch in batches]).combine_chunks() for place in places}
 
 
 def sample_decimal(rows: Sequence[Sequence[str]], options: ReadOptions) -> str | None:

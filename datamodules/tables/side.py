@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from datamodules.errors import InputError
 from datamodules.tables.attributes import attribute_columns, id_column, one_row_each, read_attributes, text_column
-from datamodules.tables.cells import distinct, is_blank, meanings
+from datamodules.tables.cells import distinct, is_blank, meanings, only
 from datamodules.tables.dates import read_dates
 from datamodules.tables.headers import KWH_PER_UNIT, unit_of
 from datamodules.tables.model import ACCOUNT_EVENTS, ALARMS, CAUSES, DATE, NUMBER, OUTCOMES, SIDE_TABLES
@@ -74,7 +74,7 @@ def _read_sheet(name: str, sheet: Sheet, options: ReadOptions, weekly: bool, not
             table[column] = _words(cells[place], column, sheet.where(place), options, notes)
         if not (kept := table[column].notna()).all():
             table = table[kept].reset_index(drop=True)
-            cells = {place: values.filter(pa.array(kept)) for place, values in cells.items()}
+            cells = {place: only(values, kept) for place, values in cells.items()}
     for column, place in places.items():
         if place is None:
             table[column] = np.full(len(table), np.datetime64("NaT", "s"))
@@ -84,7 +84,7 @@ def _read_sheet(name: str, sheet: Sheet, options: ReadOptions, weekly: bool, not
             scale = KWH_PER_UNIT[unit_of(header.names[place]) or "kwh"] if column.endswith("kwh") else 1
             table[column] = scale * read_numbers(cells[place], sheet.decimal, sheet.where(place), notes)
     if period is not None and (undated := table["date"].isna()).any():
-        periods = cells[period].filter(pa.array(undated))
+        periods = only(cells[period], undated)
         table.loc[undated, "date"] = _day_after(periods, sheet.where(period), options, weekly)
     for column in kinds.keys() & {"date", "month"}:
         if (undated := table[column].isna()).any():
@@ -99,14 +99,14 @@ def _read_table(
     name: str, sheets: list[Sheet], options: ReadOptions, weekly: bool, notes: Counter[str]
 ) -> pd.DataFrame:
     table = pd.concat([_read_sheet(name, sheet, options, weekly, notes) for sheet in sheets], ignore_index=True)
+    pa.default_memory_pool().release_unused()
     given = len(table)
     if name not in _ONE_ROW_FOR:
         table = table.drop_duplicates()
     for column, kind in SIDE_TABLES[name].items():
         if kind == DATE:
-            table[column] = (
-                table[column].to_numpy().astype(f"datetime64[{'M' if column == 'month' else 'D'}]").astype(DATE)
-            )
+            start = "datetime64[M]" if column == "month" else "datetime64[D]"
+            table[column] = table[column].to_numpy().astype(start).astype(DATE)
     if name in _ONE_ROW_FOR:
         table = table.drop_duplicates(_ONE_ROW_FOR[name], keep="last")
     notes[f"{name} rows given twice, of which the later is kept"] += given - len(table)

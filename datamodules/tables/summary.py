@@ -59,7 +59,7 @@ def _obstacle(found: Survey, task: Task, days: int) -> str | None:
 
 def summarise(source: Source, options: ReadOptions, progress: bool = False) -> Summary:
     tally = Tally()
-    with TemporaryDirectory() as scratch, TemporaryFile() as spool:
+    with TemporaryDirectory() as scratch, TemporaryFile(buffering=0) as spool:
         found = survey(source, None, options, spool, progress)
         calendar = found.form.calendar
         for partition in split(found, "weekly" if calendar.unit == "m" else "labelled", Path(scratch), progress):

@@ -68,7 +68,8 @@ class Survey:
 
 
 def _meters(scan: Scan, where: str) -> pd.DataFrame:
-    keys = pd.Series(list(scan.meters.cleaned), dtype="str")
+    keys = pd.Series(scan.meters.cleaned, dtype="str")
+    del scan.meters  # a fleet's ids as Python objects are the largest thing in memory
     meters = pd.DataFrame({"customer_id": keys, "export": False, "code": np.arange(len(keys))})
     meters = meters[scan.listed[: len(keys)]]
     if not keys.str.contains(JOINT, regex=False).any():
