@@ -151,8 +151,11 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
 
     def training_samples(self, epoch: int) -> Samples:
         """Shuffled, and a function of the seed and the epoch alone, so that a resumed run equals an unbroken one."""
-        rng = np.random.default_rng([self.seed, epoch])
+        # A stream apart from the split's, or equal seeds would put all the training theft in the test rows.
+        rng = np.random.default_rng([self.seed, epoch]).spawn(1)[0]
         samples = Samples.join([self.draw_training(rng) for _ in range(self.settings.draws)])
+        if samples.rows["label"].nunique() < 2:
+            raise InputError("The training samples all have one label. Bring more data, or inject more theft.")
         return samples.take(rng.permutation(len(samples)))
 
     def train_dataloader(self) -> Batches:

@@ -113,10 +113,7 @@ class LabelledData(MeterDataModule[LabelledSettings]):
         labels = self._labels()
         parts = assign_parts(sites(self.tables), labels, 1, 1, self.settings, self.fold)
         wanted = [TRAIN, VAL] if self.refitting and name == "train" else PARTS.index(name)
-        rows = rows_of(np.isin(parts, wanted) & (labels >= 0), label=labels)
-        if name == "train" and rows["label"].nunique() == 1:
-            raise InputError("The training part lacks thieves or honest customers. Bring more labelled data.")
-        return Part(self.tables, rows)
+        return Part(self.tables, rows_of(np.isin(parts, wanted) & (labels >= 0), label=labels))
 
     def draw_training(self, rng: np.random.Generator) -> Samples:
         samples, size = self.samples("train"), self.settings.epoch_size
