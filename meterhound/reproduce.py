@@ -62,7 +62,7 @@ def reproduce_weekly(out: Path, overrides: list[str]) -> None:
             run_experiment(DictConfig(config), out / name)
 
     entries = {name: Entry.read(out / name) for name in runs}
-    board = Leaderboard.ranked(list(entries.values()), "bdr")
+    board = Leaderboard.ranked(list(entries.values()), "dr_at_fpr")  # BDR alone would reward flagging one sure case
     table = comparison_table(board)
     table.to_csv(out / "comparison.csv", index=False)
     weekly_paper_page(board, {depth: entries[cascade_name(depth)] for depth in DEPTHS}).write(report)
