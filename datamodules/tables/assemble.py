@@ -89,7 +89,7 @@ def _energy(block: np.ndarray, exports: np.ndarray, form: Form, task: Task, tall
     if calendar.unit == "m" and not form.cumulative:
         for channel in values:
             spread_longer_intervals(channel, calendar, form.power, tally.notes)
-    totals: np.ndarray = np.nansum(values, axis=2, dtype=np.float64) if across_gaps is None else across_gaps
+    totals = np.asarray(np.nansum(values, axis=2, dtype=np.float64) if across_gaps is None else across_gaps)
     by_rate = totals[[name in IMPORTS for name in names]].sum(axis=0)
     used = np.where(totals[0] > 0, totals[0], by_rate) if names[0] == "kwh" else by_rate
     tally.total_kwh += float(used[~exports].sum())

@@ -4,11 +4,13 @@ Rows are a structured array: `meter` and `time` (int32), then one field for each
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Generic, TypeVar
 
 import numpy as np
 
 Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
 
 
 def make_rows(meter: np.ndarray, time: np.ndarray, channels: Mapping[str, np.ndarray], dtype: type) -> np.ndarray:
@@ -32,6 +34,15 @@ def stored_rows(file: IO[bytes]) -> Iterator[np.ndarray]:
     file.seek(0)
     while file.tell() < end:
         yield np.load(file)
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made in a second thread while the one before is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(lambda: next(items, None))
+        while (item := coming.result()) is not None:
+            coming = pool.submit(lambda: next(items, None))
+            yield item
 
 
 class Codebook(dict[Key, int], Generic[Key]):

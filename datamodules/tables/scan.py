@@ -1,8 +1,7 @@
 """One pass over the main table: its readings go to disk, and its meters and times are numbered."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from typing import IO
 
 import numpy as np
@@ -12,29 +11,21 @@ import pyarrow.compute as pc
 
 from datamodules.errors import InputError
 from datamodules.tables.attributes import attribute_columns, read_attributes
-from datamodules.tables.cells import as_text, clean_id, distinct, is_blank
+from datamodules.tables.cells import as_text, clean_id, distinct, encoded
 from datamodules.tables.headers import KWH_PER_UNIT, unit_of
 from datamodules.tables.layouts import MULTIPLIER, Clock, Layout, Stamp, recognise
 from datamodules.tables.numbers import read_numbers
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.rows import Codebook, keep, make_rows
+from datamodules.tables.rows import Codebook, keep, make_rows, read_ahead
 from datamodules.tables.sheet import Batch, Sheet
-from datamodules.tables.vocabulary import TOTALS, plain
+from datamodules.tables.vocabulary import BLANKS, TOTALS, plain
 
 JOINT = "\x1f"  # between a meter's customer, channel and serial number
 SAMPLED_METERS = 64
 
 
-def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = pool.submit(next, batches, None)
-            yield batch
-
-
 def _clean_stamp(stamp: Stamp) -> Stamp | None:
-    return None if is_blank(stamp[0]) or plain(stamp[0]) in TOTALS else stamp
+    return stamp if stamp[0][:1].isdigit() or plain(stamp[0]) not in BLANKS | TOTALS else None
 
 
 def _grown(counts: np.ndarray, size: int) -> np.ndarray:
@@ -98,7 +89,11 @@ class Scan:
                 name: at for name, at in attributes.items() if plain(header.names[at]) not in ("flag", "code")
             }
         described: list[pa.Table] = []
-        for batch in _read_ahead(sheet.batches(sorted({*taken, *attributes.values()}))):
+        batches = (
+            batch | {place: encoded(batch[place]) for place in (key, *layout.time_columns)}
+            for batch in sheet.batches(sorted({*taken, *attributes.values()}))
+        )
+        for batch in read_ahead(batches):
             if len(batch[key]):
                 self._store(sheet, layout, batch, keys, channels)
                 on_rows(len(batch[key]))

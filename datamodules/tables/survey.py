@@ -21,7 +21,7 @@ from datamodules.tables.layouts import CHANNELS, MULTIPLIER
 from datamodules.tables.model import Task
 from datamodules.tables.options import ReadOptions, option
 from datamodules.tables.resample import obstacle
-from datamodules.tables.rows import channels_of, keep, make_rows, stored_rows
+from datamodules.tables.rows import channels_of, keep, make_rows, read_ahead, stored_rows
 from datamodules.tables.scan import JOINT, Scan
 from datamodules.tables.side import read_side_tables
 from datamodules.tables.stamps import read_stamps
@@ -43,6 +43,9 @@ class Survey:
 
     def rows(self) -> Iterator[np.ndarray]:
         """The readings in the files' order, with `meter` a row of `meters` and `time` a column of the calendar."""
+        return read_ahead(self._placed())
+
+    def _placed(self) -> Iterator[np.ndarray]:
         codes, form = self.meters["code"].to_numpy(), self.form
         row_of = np.full(codes.max() + 2, -1, np.int32)
         row_of[codes[codes >= 0]] = np.flatnonzero(codes >= 0)
