@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from datamodules.tables import ReadOptions
 from datamodules.tables.summary import COUNTED, Summary, summarise
 
 PAPER_MODELS = {"weekly": ["lstm_wnn"], "monthly": ["lenet_dnn"], "tou": ["multi_column"], "labelled": []}
+THIRTEEN_MONTHS = 393  # days
 
 
 def _hydra_value(value: object) -> str:
@@ -18,17 +20,23 @@ def _hydra_value(value: object) -> str:
     return json.dumps(value, ensure_ascii=False) if not str(value).isalnum() or not str(value).isascii() else str(value)
 
 
-def _next_commands(summary: Summary, path: Path, options: ReadOptions) -> list[str]:
-    defaults, settings = ReadOptions().model_dump(mode="json"), []
+def _read_overrides(options: ReadOptions) -> Iterator[str]:
+    defaults = ReadOptions().model_dump(mode="json")
     for key, value in options.model_dump(mode="json").items():
-        if value != defaults[key]:
-            changed = {f"{key}.{name}": one for name, one in value.items()} if isinstance(value, dict) else {key: value}
-            settings += [f"+data.read.{name}={_hydra_value(one)}" for name, one in changed.items()]
+        if isinstance(value, dict):
+            changed = {name: one for name, one in value.items() if one != defaults[key].get(name)}
+            yield from (f"+data.read.{key}.{name}={_hydra_value(one)}" for name, one in changed.items())
+        elif value != defaults[key]:
+            yield f"+data.read.{key}={_hydra_value(value)}"
+
+
+def _next_commands(summary: Summary, path: Path, options: ReadOptions) -> Iterator[str]:
     tasks = [task for task, obstacle in summary.obstacles.items() if obstacle is None]
-    tasks.sort(key=lambda task: task != "labelled")  # real labels go first
-    return [
-        shlex.join(["meterhound", "train", f"experiment=best_{task}", f"data.path={path}", *settings]) for task in tasks
-    ]
+    for task in sorted(tasks, key=lambda task: task != "labelled"):  # real labels go first
+        overrides = [f"experiment=best_{task}", f"data.path={path}", *_read_overrides(options)]
+        if task == "tou" and summary.days < THIRTEEN_MONTHS:
+            overrides.append("data.exam.year_on_year=false")
+        yield shlex.join(["meterhound", "train", *overrides])
 
 
 def _models(task: str) -> list[str]:
@@ -64,7 +72,7 @@ def _in_words(summary: Summary, path: Path, commands: list[str]) -> str:
 def check(path: Path, read: list[str], as_json: bool) -> None:
     options = ReadOptions().with_overrides(read)
     summary = summarise(path, options, progress=sys.stderr.isatty())
-    commands = _next_commands(summary, path, options)
+    commands = list(_next_commands(summary, path, options))
     if not as_json:
         print(_in_words(summary, path, commands))
         return

@@ -30,7 +30,7 @@ COUNTED = {
 _SHORTEST: Mapping[Task, tuple[int, str]] = {
     "weekly": (7, "a week"),
     "monthly": (28, "a month"),
-    "tou": (393, "13 months"),
+    "tou": (89, "three months"),
     "labelled": (1, "a day"),
 }
 
@@ -42,6 +42,7 @@ class Summary:
     customers: int  # in the readings
     first: str
     last: str
+    days: int
     interval: str
     total_kwh: float
     tables: dict[str, int]  # rows of each side table
@@ -75,6 +76,7 @@ def summarise(source: Source, options: ReadOptions, progress: bool = False) -> S
         customers=found.meters["customer_id"].nunique() - tally.notes[UNREAD_CUSTOMERS],
         first=str(first.astype(shown)),
         last=str(last.astype(shown)),
+        days=days,
         interval=calendar.interval,
         total_kwh=round(tally.total_kwh, 3),
         tables={name: len(table) for name, table in found.side.items()},

@@ -25,6 +25,12 @@ def test_the_next_command_can_be_pasted(save, meterhound, capsys, check):
     assert command[2:] == ["experiment=best_weekly", f"data.path={path}", '+data.read.columns.kwh=["电 量x"]']
 
 
+def test_short_registers_train_without_last_year(save, check):
+    path = save("id,month,import_peak", *(f"1,2013-{month:02},5" for month in range(1, 13)))
+    (command,) = check(path)["next"]
+    assert command == f"meterhound train experiment=best_tou data.path={path} data.exam.year_on_year=false"
+
+
 def test_check_loads_no_heavy_library(save):
     script = (
         "import sys; from meterhound.cli import main; main(); sys.exit(bool({'torch', 'sklearn'} & set(sys.modules)))"
