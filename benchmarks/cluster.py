@@ -16,20 +16,25 @@ from pathlib import Path
 from optuna.trial import FrozenTrial
 
 from tests.cluster.servers import DATABASE, two_nodes
-from tests.search.harness import TOY, Sweep
+from tests.search.harness import TOY, Sweep, eventually
 
 TRAIN = Path(__file__).resolve().parents[1] / "train.py"
-EPOCHS, SECONDS_PER_EPOCH, TRIALS_PER_WORKER = 10, 0.5, 4
+EPOCHS, SECONDS_PER_EPOCH, TRIALS_PER_WORKER = 10, 0.5, 5
 
 
-def search(program: Path, arguments: list[str], ray_address: str | None) -> list[FrozenTrial]:
+def search(program: Path, arguments: list[str], ray_address: str | None, gather: int = 0) -> list[FrozenTrial]:
+    """With `gather`, the sleeping trials wait until that many workers have begun one."""
     with tempfile.TemporaryDirectory() as home:
         sweep = Sweep(Path(home), program)
         if ray_address:
             sweep.name, sweep.storage = Path(home).name, str(DATABASE).replace("postgresql", "postgresql+psycopg", 1)
             remote = {"ray_address": ray_address, "storage": DATABASE, "study_name": sweep.name}
             arguments = [*arguments, *(f"hydra.sweeper.{key}={value}" for key, value in remote.items())]
-        sweep.finish(sweep.start(*arguments, "hydra.sweeper.confirm_seeds=1"), seconds=None)
+        sweep.set_faults({"*": "wait"})
+        process = sweep.start(*arguments, "hydra.sweeper.confirm_seeds=1")
+        eventually(lambda: len(sweep.calls()) >= gather or process.poll() is not None, seconds=600)
+        sweep.set_faults({})
+        sweep.finish(process, seconds=None)
         return sweep.study().trials
 
 
@@ -68,9 +73,9 @@ def feed(overrides: list[str], counts: list[int]) -> None:
         # The pruner does all its work but stops next to nothing, so that the ideal is known.
         arguments += ["hydra/sweeper/pruner=percentile", "hydra.sweeper.pruner.percentile=100", *overrides]
         with two_nodes(cpus=workers // 2) as cluster:
-            trials = search(TOY / "train.py", arguments, cluster.address)
-        # From when every worker has begun until the last trial is handed out.
-        opens, closes = spans(trials)[workers - 1][0], spans(trials)[-1][0]
+            trials = search(TOY / "train.py", arguments, cluster.address, gather=workers)
+        # From the end of the first round, which includes start-up, until the last trial is handed out.
+        opens, closes = max(end for _, end in spans(trials)[:workers]), spans(trials)[-1][0]
         reports = sum(
             len(trial.intermediate_values) * max(min(end, closes) - max(start, opens), 0) / (end - start)
             for trial, (start, end) in zip(trials, spans(trials), strict=True)

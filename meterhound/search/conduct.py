@@ -23,7 +23,11 @@ def conduct(request: Request, pool: Pool, experiment: str) -> None:
         study.require_same("search space", space.describe())
         study.require_same("settings", checks.lasting_settings(plan.config), new_keys=True)
         plan.exam = pool.prepare(DescribeExam(experiment, plan.config, plan.folder))
-        study.require_same("data", {"the fingerprint of the data and exam": plan.exam["fingerprint"]})
+        fingerprints = {
+            "the files' fingerprint": plan.exam["files"],
+            "the exam's fingerprint": plan.exam["fingerprint"],
+        }
+        study.require_same("data", fingerprints)
         checks.check_metrics(plan)
 
         data = "simulated data" if plan.exam["simulated"] else "your data"

@@ -35,7 +35,13 @@ class DescribeExam:
             raise SweepError(
                 f"A worker cannot see {self.folder}: every node must have the sweep's folder at that path."
             )
-        return importlib.import_module(self.experiment).describe_exam(as_config(self.config))
+        exam = importlib.import_module(self.experiment).describe_exam(as_config(self.config))
+        if not (path := self.config["data"]["path"]):
+            return exam | {"files": "simulated"}
+        # The exam's fingerprint says nothing of the training customers. The search's own process needs no pandas yet.
+        from datamodules.tables.cache import fingerprint
+
+        return exam | {"files": fingerprint(path)}
 
 
 @dataclass

@@ -31,6 +31,7 @@ def two_nodes(cpus=1):
         raise SystemExit("Ray starts only under .ci/cluster.")
     from ray.cluster_utils import Cluster
 
+    os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112 (by default any other busy process starves Ray's workers)
     cluster = Cluster()
     try:
         # By default Ray takes some twenty seconds to give up on a node.

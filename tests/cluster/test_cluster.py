@@ -2,6 +2,7 @@ import itertools
 import time
 from urllib.parse import urlsplit
 
+import pandas as pd
 import psutil
 import pytest
 
@@ -96,3 +97,17 @@ def test_a_wrong_password_is_one_line_that_does_not_hold_it(tmp_path):
     wrong = DATABASE.replace(urlsplit(DATABASE).password, "hunter2")
     line = Sweep(tmp_path).refusal("search=bowl", f"hydra.sweeper.storage={wrong}")
     assert "authentication failed" in line and "hunter2" not in line
+
+
+def test_scoring_on_ray_gives_the_same_list_as_one_machine(cluster, meterhound, train, tmp_path, monkeypatch, capsys):
+    run, _ = train("model=lenet_dnn data.simulator.customers=1000 trainer.max_epochs=2 data.epoch_size=512")
+    meterhound("simulate monthly --customers 600 --days 240", tmp_path / "fleet")
+    meterhound("score", run, tmp_path / "fleet", "--out", tmp_path / "local.csv")
+    monkeypatch.setattr("datamodules.tables.fleet.MIN_CUSTOMERS", 200)
+    monkeypatch.setattr("datamodules.tables.fleet.PARTITION_CELLS", 1)
+    meterhound("score", run, tmp_path / "fleet", "--out", tmp_path / "ray.csv", "--ray", cluster.address)
+
+    assert "3/3" in capsys.readouterr().err  # partitions
+    local, remote = (pd.read_csv(tmp_path / name) for name in ("local.csv", "ray.csv"))
+    assert local["rank"].count() > 500
+    pd.testing.assert_frame_equal(remote, local, rtol=1e-5)

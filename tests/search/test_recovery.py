@@ -83,7 +83,7 @@ def test_a_study_resumes_only_on_its_own_terms_and_keeps_its_earlier_winner(swee
     assert "model.x was 0.01 to 1.0 (log) and is now 0.0 to 1.0" in sweep.refusal(*same, "model.x=interval(0,1)")
     assert "objective.prior was 0.2 and is now 0.1" in sweep.refusal(*same, "objective.prior=0.1")
     data.write_text("february")
-    assert "different data" in sweep.refusal(*same)
+    assert "different data: the files' fingerprint was" in sweep.refusal(*same)
 
     (moved := sweep.home / "moved").write_text("january")
     output = sweep.run("search=bowl", f"data.path='{moved}'", "hydra.sweeper.n_trials=12")

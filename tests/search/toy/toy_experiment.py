@@ -4,18 +4,13 @@ import json
 import os
 import signal
 import time
-from pathlib import Path
 
 from omegaconf import OmegaConf
 
 
 def describe_exam(cfg):
-    if cfg.data.path:
-        content = Path(cfg.data.path).read_text()
-    else:
-        content = f"{cfg.data.version}-{cfg.data.exam.seed}-{cfg.model.get('tilt', 1) > 5}"
     return {
-        "fingerprint": content,
+        "fingerprint": f"{cfg.data.exam.seed}-{cfg.model.get('tilt', 1) > 5}",
         "simulated": True,
         "val_positives": cfg.data.positives,
         "metrics": ["val/auroc", "val/fpr"],

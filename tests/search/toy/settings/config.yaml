@@ -11,7 +11,7 @@ seed: 0
 epochs: 5
 seconds_per_epoch: 0
 objective: {metric: auroc, prior: 0.2}
-data: {path: null, folds: 1, positives: 100, version: 1, exam: {seed: 0}}
+data: {path: null, folds: 1, positives: 100, exam: {seed: 0}}
 
 hydra:
   searchpath: [pkg://conf]
