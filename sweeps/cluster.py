@@ -4,12 +4,14 @@ import logging
 import os
 import queue
 import socket
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from sweeps.errors import SweepError, one_line
@@ -46,7 +48,9 @@ def connected(address: str) -> Iterator[Any]:
     except ImportError:
         raise SweepError("Ray needs the cluster extra: pip install '.[cluster]'.") from None
     try:
-        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+        # Ray sends the head this process's command line, password and all, and has no setting to stop that.
+        with patch("ray._private.utils.get_entrypoint_name", lambda: Path(sys.argv[0]).name, create=True):
+            ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, RuntimeError, ValueError) as error:
         raise SweepError(f"Cannot join the Ray cluster at {address}: {one_line(error)}") from None
     try:

@@ -7,10 +7,15 @@ from sweeps.pool import open_pool
 from sweeps.request import Request
 
 
+def quoted(word: str) -> str:
+    """For the shell. Hydra's own single quotes read far better inside double ones."""
+    return f'"{word}"' if "'" in word and set(word).isdisjoint('"$`\\!') else shlex.quote(word)
+
+
 def command(arguments: list[str]) -> str:
     """The training command, spelt as the user started this one."""
     program = ["python", sys.argv[0]] if sys.argv[0].endswith("train.py") else ["meterhound", "train"]
-    return shlex.join([*program, *arguments])
+    return " ".join(map(quoted, [*program, *arguments]))
 
 
 def run_search(request: Request, experiment: str = "meterhound.experiment") -> None:

@@ -46,7 +46,7 @@ def test_a_trial_that_no_node_can_hold_is_refused(sweep):
     assert "No Ray node has" in sweep.refusal(*sweep.arguments, "hydra.sweeper.gpus_per_trial=1")
 
 
-def test_a_database_restart_loses_and_repeats_nothing(sweep):
+def test_a_database_restart_loses_and_repeats_nothing(sweep, cluster):
     sweep.set_faults({"trial-0003": "wait", "trial-0004": "wait"})
     process = sweep.start(*sweep.arguments)
     eventually(lambda: len(sweep.calls()) == 5)
@@ -62,6 +62,9 @@ def test_a_database_restart_loses_and_repeats_nothing(sweep):
     password = urlsplit(DATABASE).password
     assert "PGPASSWORD" in output and password not in output + str(sweep.study().user_attrs)
     assert not [path for path in sweep.home.rglob("*") if path.is_file() and password.encode() in path.read_bytes()]
+
+    jobs = [job["Entrypoint"] for job in cluster.global_state.job_table()]
+    assert "train.py" in jobs and password not in str(jobs)
 
     sweep.environment["PGPASSWORD"] = password
     sweep.run(*(argument.replace(f":{password}", "") for argument in sweep.arguments), "hydra.sweeper.n_trials=9")
