@@ -4,8 +4,8 @@ defaults:
   - data: cer_weekly
   - model: lstm_wnn
   - logger: wandb
-  - search: null
   - experiment: null
+  - search: null
   - override hydra/sweeper: meterhound
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none

@@ -20,8 +20,10 @@ data:
   # Theft injected into the training part. Needs features=context.
   injection:
     rate: 0
-    shares: &kinds {scale: 0.35, random_scale: 0.15, some_days: 0.2, stopped: 0.08, clip: 0.07, offset: 0.07, peak_hours: 0.08}
-    alarm_rate: 0.3
+    shares: &kinds {scale: 0.4, random_scale: 0.1, some_days: 0.2, stopped: 0.12, clip: 0.05, offset: 0.05, peak_hours: 0.08}
+    alarm_rate: 0.2
+    size_bias: 0.6    # the odds of being a thief rise with use, to this power
+    area_spread: 1    # the coefficient of variation of areas' theft rates; 0: all alike
 
   exam:
     horizon_days: 45
@@ -29,4 +31,4 @@ data:
     population: everyone  # or lists: the paper's own, whose labels leak
     list_loss_threshold: 0.09
     min_cases: 0          # with fewer cases than this, the exam's thefts are injected
-    injection: {rate: 0.1, shares: *kinds, alarm_rate: 0.3}
+    injection: {rate: 0.1, shares: *kinds, alarm_rate: 0.2, size_bias: 0.6, area_spread: 0}

@@ -15,5 +15,5 @@ data:
   features: context
   draws: 40
   epoch_size: 5000
-  injection: {rate: 0.1}
+  injection: {rate: 0.06}
   exam: {min_cases: 60}

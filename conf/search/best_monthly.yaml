@@ -1,8 +1,7 @@
 # @package _global_
 defaults:
-  - /experiment/best_monthly
+  - override /experiment: best_monthly
   - override /objective: auroc  # catches are too few for Top-N to tell these trials apart
-  - _self_
 
 hydra:
   sweeper:

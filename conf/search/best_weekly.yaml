@@ -1,8 +1,7 @@
 # @package _global_
 defaults:
-  - /experiment/best_weekly
+  - override /experiment: best_weekly
   - override /objective: dr_at_fpr
-  - _self_
 
 hydra:
   sweeper:

@@ -168,6 +168,7 @@ def present_features(window: Window) -> Features:
         features[f"step_back_{days}"] = own.step(end - days, days)
     for days in (14, 30, 90, HISTORY_DAYS):
         features[f"coupling_{days}"], features[f"coupling_t_{days}"] = window.coupling(end - days, end)
+    features["neighbours_caught"] = window.district.neighbours_caught(stop - 31 - 180, stop - 31)
     alarms = window.district.alarm_counts(stop - 90, stop)
     return features | {"stopped_alarms": alarms[:, 0], "tamper_alarms": alarms[:, 1:].sum(1)}
 
@@ -200,4 +201,8 @@ def context_features(district: District, stop: int) -> pd.DataFrame:
     table = pd.DataFrame(features, dtype=np.float32)
     # One rise in loss has one thief: a stronger claim by a neighbour explains it away.
     rivals = table[["balanced_strength", "coupling_t_90"]].groupby(district.area)
-    return table.join(rivals.rank(ascending=False).astype(np.float32).add_suffix("_rank"))
+    ranks = rivals.rank(ascending=False).astype(np.float32).add_suffix("_rank")
+    # And theft spreads: how many of the neighbours look like thieves too.
+    likely = (table["balanced_strength"] > 9).to_numpy(np.float32)
+    others = (np.bincount(district.area, likely)[district.area] - likely).astype(np.float32)
+    return table.join(ranks).assign(likely_neighbours=others)

@@ -65,6 +65,13 @@ class District:
         kind = pd.Index(ALARMS).get_indexer(records["alarm"])
         return records["customer"].to_numpy(), self.day_numbers(day_column(records)[:, 0]), kind
 
+    def neighbours_caught(self, start: int, stop: int) -> np.ndarray:
+        """[customers]: catches among the area's other customers, from day `start` to before `stop`."""
+        cases = self.tables.records("cases")
+        day = self.day_numbers(day_column(cases)[:, 0])
+        own = np.bincount(cases["customer"][(start <= day) & (day < stop)], minlength=len(self.area))
+        return np.where(self.area_ids == "", np.nan, np.bincount(self.area, own))[self.area] - own
+
     def alarm_counts(self, start: int | np.ndarray, stop: int | np.ndarray) -> np.ndarray:
         """[customers, kinds], from day `start` to before `stop`: each a number, or one for each customer."""
         customer, day, kind = self.alarms

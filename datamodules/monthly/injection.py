@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import NonNegativeFloat, field_validator
 
 from datamodules.neighbours import area_codes
+from datamodules.running import known_mean
 from datamodules.settings import Settings, Share
 from datamodules.simulation.theft import Kind, draw_episodes, steal
 from datamodules.tables.model import Series, Tables
@@ -19,6 +20,8 @@ class Injection(Settings):
     rate: Share
     shares: dict[Kind, NonNegativeFloat]
     alarm_rate: Share
+    size_bias: NonNegativeFloat
+    area_spread: NonNegativeFloat
 
     @field_validator("shares")
     @classmethod
@@ -28,14 +31,29 @@ class Injection(Settings):
         return shares
 
 
+def propensity(tables: Tables, caught: np.ndarray, injection: Injection, rng: np.random.Generator) -> np.ndarray:
+    """Theft pays more on a larger bill, and spreads among neighbours.
+
+    Each area's rate is drawn from a gamma distribution, updated by the thieves `caught` there.
+    """
+    level = np.nan_to_num(known_mean(tables.series.values[:, :, 0], axis=1)).astype(float)
+    odds = (level > 0) * level.clip(0, np.quantile(level, 0.99)) ** injection.size_bias
+    if injection.area_spread:
+        area, shape = area_codes(tables)[0], injection.area_spread**-2
+        odds *= (rng.gamma(shape + np.bincount(area, caught)) / (shape + caught.mean() * np.bincount(area)))[area]
+    return odds
+
+
 class Injected:
     """A district in which `rate` of the eligible customers steal."""
 
-    def __init__(self, tables: Tables, eligible: np.ndarray, injection: Injection, rng: np.random.Generator) -> None:
+    def __init__(
+        self, tables: Tables, eligible: np.ndarray, caught: np.ndarray, injection: Injection, rng: np.random.Generator
+    ) -> None:
         customers, days = tables.series.values.shape[:2]
-        # There is nothing to steal in a home that uses nothing.
-        candidates = np.flatnonzero(eligible & (np.nansum(tables.series.values[:, :, 0], axis=1) > 0))
-        thieves = rng.choice(candidates, int(np.ceil(injection.rate * len(candidates))), replace=False)
+        odds = propensity(tables, caught, injection, rng) * eligible
+        count = int(np.ceil(injection.rate * np.count_nonzero(odds)))
+        thieves = rng.choice(customers, count, replace=False, p=odds / odds.sum()) if count else np.zeros(0, int)
         episodes = draw_episodes(thieves, days, injection.shares, rng)
         stops = episodes["start"].clip(0) + rng.integers(20, 180, len(episodes))
         episodes["end"] = stops.where(rng.random(len(episodes)) < STOPPED_SHARE, days).clip(upper=days)

@@ -143,7 +143,8 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
             )
 
         rng = np.random.default_rng([exam.seed, self.fold, PARTS.index(name)])
-        injected = Injected(tables, cells.any(axis=1) & ~cases.catch.any(axis=1), exam.injection, rng)
+        eligible = cells.any(axis=1) & ~cases.catch.any(axis=1)
+        injected = Injected(tables, eligible, np.zeros(len(cells), bool), exam.injection, rng)
         stops = district.month_stops.clip(max=district.days)
         stealing = injected.stealing(stops) | cases.stealing
         return Part(
@@ -195,7 +196,8 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         first_month = self.periods(tables)[0]
         tables = with_later_start(tables, int(len(tables.series.times) * rng.random() ** 3 * 0.8))
         usable = usable[kept, (self.periods(tables)[0] - first_month).n :]
-        injected = Injected(tables, usable.any(axis=1), self.settings.injection, rng)
+        caught = (cases.catch & cells).any(axis=1)[kept]
+        injected = Injected(tables, usable.any(axis=1), caught, self.settings.injection, rng)
 
         district = District(injected.tables)
         stops = np.unique(district.days - (district.days * rng.random(DRAW_DATES) ** 1.5).astype(int)).clip(

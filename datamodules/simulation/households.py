@@ -17,7 +17,7 @@ def customer_ids(count: int) -> pd.Index:
 
 def coldness(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """About 1 in mid-January and 0 in mid-July, with spells of weather that everyone shares."""
-    season = 0.5 + 0.5 * np.cos(2 * np.pi * (pd.DatetimeIndex(days).dayofyear.to_numpy() - 15) / 365.25)
+    season = 0.5 + 0.5 * np.cos(2 * np.pi * (pd.DatetimeIndex(days).day_of_year.to_numpy() - 15) / 365.25)
     weather = np.convolve(rng.normal(0, 0.25, len(days) + 6), np.ones(7) / 7, "valid")
     return (season + weather).clip(0)
 

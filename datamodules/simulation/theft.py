@@ -26,7 +26,7 @@ RECORDED_SHARE: dict[Kind, Callable[[np.ndarray, float, np.random.Generator], np
     "scale": lambda kwh, kept, rng: np.full(len(kwh), kept),
     "random_scale": lambda kwh, kept, rng: (kept + rng.uniform(0.05, 0.5) * rng.uniform(-1, 1, len(kwh))).clip(0, 1),
     "some_days": _some_days,
-    "stopped": lambda kwh, kept, rng: np.zeros(len(kwh)),
+    "stopped": lambda kwh, kept, rng: np.full(len(kwh), max(0, rng.uniform(-0.05, 0.1))),  # or very nearly
     "clip": lambda kwh, kept, rng: (kept * _usual(kwh) / kwh.clip(1e-6)).clip(0, 1),
     "offset": lambda kwh, kept, rng: (1 - (1 - kept) * _usual(kwh) / kwh.clip(1e-6)).clip(0, 1),
     "peak_hours": lambda kwh, kept, rng: np.full(len(kwh), 0.8 * kept),
@@ -70,10 +70,10 @@ def steal(tables: Tables, episodes: pd.DataFrame, alarm_rate: float, rng: np.ran
         first = max(start, 0)
         recorded = values[customer, first:end] = _record(values[customer, first:end], kind, kept, rng)
         # Tampering trips an alarm as it is done, or while it lasts. A meter at zero may report itself stopped.
-        for day in (start, *rng.integers(first, max(end, first + 1), rng.poisson(len(recorded) / 120))):
+        for day in (start, *rng.integers(first, max(end, first + 1), rng.poisson(len(recorded) / 200))):
             if day >= 0 and rng.random() < alarm_rate:
                 alarms.append((customer, day, rng.choice(TAMPER_ALARMS)))
-        stopped = (recorded[:, 0] == 0) & (rng.random(len(recorded)) < alarm_rate * rng.random() ** 2)
+        stopped = (recorded[:, 0] == 0) & (rng.random(len(recorded)) < alarm_rate * rng.random() ** 4)
         alarms += [(customer, first + day, "meter_stopped") for day in np.flatnonzero(stopped)]
 
     side = dict(tables.side)

@@ -57,7 +57,7 @@ def add_headline(page: Page, results: Results) -> None:
     ]
     if len(results.folds) > 1:
         notes.append(
-            f"Figures are the mean ± spread of {len(results.folds)} splits. The plots and the saved model are the first's."
+            f"Figures are the mean ± spread of {len(results.folds)} splits. Plots and the saved model are the first's."
         )
     if sitting.final_part == "val":
         notes.append(

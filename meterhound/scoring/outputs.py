@@ -28,6 +28,8 @@ PRINTED = {  # column: width and number format
     "reasons": (70, "@"),
     "outcome": (12, "@"),
     "date": (11, "yyyy-mm-dd"),
+    "not_listed": (50, "@"),
+    "about": (120, "@"),
 }
 UNPRINTED = (12, "0.000")
 
@@ -63,7 +65,7 @@ def _add_sheet(book: xlsxwriter.Workbook, name: str, table: pd.DataFrame, captio
     for row, values in enumerate(table.astype(object).where(table.notna(), None).itertuples(index=False), start=1):
         for column, value in enumerate(values):
             (sheet.write_string if isinstance(value, str) else sheet.write)(row, column, value, styles[column])
-    sheet.print_area(0, 0, len(table), len(table.columns.intersection([*PRINTED, "not_listed"])) - 1)
+    sheet.print_area(0, 0, len(table), len(table.columns.intersection(list(PRINTED))) - 1)
 
 
 def write_xlsx(rows: DuckDBPyRelation, path: Path, caption: str) -> None:
@@ -78,7 +80,6 @@ def write_xlsx(rows: DuckDBPyRelation, path: Path, caption: str) -> None:
             book, "Not listed", table.loc[table["rank"].isna(), ["customer_id", "period", "not_listed"]], caption
         )
         _add_sheet(book, "About", pd.DataFrame({"about": [caption]}), caption)
-        book.get_worksheet_by_name("About").set_column(0, 0, 100)
 
 
 def has_outcomes(path: Path) -> bool:

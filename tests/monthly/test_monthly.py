@@ -160,7 +160,7 @@ def test_context_tells_a_theft_from_an_honest_fall_by_the_areas_loss():
     )
     assert stolen["balanced_age"] == pytest.approx(40, abs=1)
     assert stolen["balanced_jump_per_fall_12"] == pytest.approx(1, abs=0.3)
-    assert stolen["sudden_evidence_12"] > 3 > 0 > honest["sudden_evidence_12"]
+    assert stolen["lasting_evidence_12"] > 3 > 0 > honest["lasting_evidence_12"]
 
 
 @given(st.integers(-3, 12), st.integers(1, 12))

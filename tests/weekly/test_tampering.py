@@ -121,5 +121,7 @@ def test_confirmed_cases_train_and_are_reported_apart(train, tmp_path):
     assert set(confirmed["period"]) == {8, 9}  # the catch's own week, the tenth, is left out
     assert confirmed["label"].all()
     metrics = train("", *overrides)[1]
-    # These "thefts" changed no reading, so they would drag the headline down if they were in it.
-    assert metrics["test/dr_at_fpr/mode/confirmed"] < 0.3 < metrics["test/dr_at_fpr"]
+    test = build_data(plain(compose(overrides))).part("test").rows
+    injected = test.query("label == 1 and not confirmed")["customer"].nunique()
+    assert metrics["test/top_n_ceiling"] == injected / test["customer"].nunique()
+    assert "test/dr/mode/confirmed" in metrics
