@@ -38,7 +38,6 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
         self.settings = self.settings_type(**settings)
         self.seed, self.fold = seed, fold
         self.refitting = False  # a final model also trains on the validation part
-        self.encoders: dict[str, Any] = {}  # plain values, fitted on the training part and saved with the model
         self.device = torch.device("cpu")
         if self.settings.folds > 1 and self.settings.split == "time":
             raise InputError("data.folds needs a split by customer. Set data.split=customer.")
@@ -129,9 +128,12 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
         """The settings, beside the exam's, that `inputs` depends on."""
         return self.settings.features, self.device
 
+    @cached_property
+    def encoders(self) -> dict[str, Any]:
+        """Plain values, fitted on the training part. A saved model sets its own."""
+        return self.prepared("encoders", lambda: self.fit_encoders(self.part("train")), self.feature_key())
+
     def input_spec(self) -> InputSpec:
-        """Fit the encoders, and state the shapes that follow."""
-        self.encoders = self.prepared("encoders", lambda: self.fit_encoders(self.part("train")), self.feature_key())
         shapes = {name: tuple(values.shape[1:]) for name, values in self.samples("val").inputs.items()}
         return InputSpec(shapes, self.causes)
 

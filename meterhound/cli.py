@@ -101,12 +101,12 @@ def one_line(error: Exception) -> str | None:
     from meterhound.messages import hydra_problem, settings_problem
     from sweeps.errors import SweepError
 
-    if isinstance(error, InputError | SweepError | FloatingPointError | OSError):
-        return str(error)
     if isinstance(error, ValidationError):
         return settings_problem(error)
     if isinstance(error, HydraException | OmegaConfBaseException):
         return hydra_problem(error)
+    if isinstance(error, InputError | SweepError | FloatingPointError | OSError):
+        return str(error)
     return None
 
 
@@ -118,4 +118,6 @@ def main(arguments: list[str] | None = None) -> None:
     except Exception as error:
         if (message := one_line(error)) is None:
             raise
-        sys.exit(f"meterhound: {message}")
+        from sweeps.passwords import without_password
+
+        sys.exit(f"meterhound: {without_password(message)}")

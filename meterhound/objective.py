@@ -9,7 +9,7 @@ from datamodules.exam_keys import EXAM_SETTINGS
 Rate = Annotated[float, Field(gt=0, le=1)]
 
 LOWER_IS_BETTER = ("fpr", "self_fault_rate", "false_visits_per_thief")
-EXAM_KEYS = ("objective", "prevalence", "data._target_", *(f"data.{name}" for name in EXAM_SETTINGS))
+EXAM_KEYS = ("objective", "prevalence", "threshold", "data._target_", *(f"data.{name}" for name in EXAM_SETTINGS))
 
 
 class Objective(BaseModel):

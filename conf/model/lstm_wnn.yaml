@@ -19,7 +19,7 @@ data:
   epoch_size: 16384
   tampering:
     # Most of what is hard to see. One scaled week looks like a smaller home, so it would teach only noise.
-    shares: {scale: 0.02, bypass: 0.12, random_scale: 0.4, random_mean: 0.12, flatten: 0.04, reverse: 0.3}
+    shares: {scale: 0.02, bypass: 0.25, random_scale: 0.3, random_mean: 0.13, flatten: 0.08, reverse: 0.22}
 patience: 10
 trainer:
-  max_epochs: 48
+  max_epochs: 40

@@ -4,7 +4,7 @@ import numpy as np
 
 from datamodules.tables.model import SLOTS_PER_DAY
 
-LOAD_FLOOR = 0.01  # kWh added before a logarithm, so that a zero is low and not infinite
+LOAD_FLOOR = 0.002  # kWh added before a logarithm, so that a zero is low and not infinite
 QUANTILES = (0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1)
 STEP_QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9, 0.98)
 LAGS = (1, 2, 3, 4, 6, 24, SLOTS_PER_DAY)

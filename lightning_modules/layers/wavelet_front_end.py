@@ -7,7 +7,7 @@ import pywt
 import torch
 from torch import Tensor, nn
 
-LOAD_FLOOR = 0.01  # kWh added before the logarithm, so that a zero is low and not infinite
+LOAD_FLOOR = 0.002  # kWh added before the logarithm, so that a zero is low and not infinite
 LEVELS = 4  # 48 readings halve evenly four times
 
 

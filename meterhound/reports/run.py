@@ -103,11 +103,12 @@ def add_tiers(page: Page, results: Results) -> None:
 
 
 def add_breakdown(page: Page, results: Results, column: str) -> None:
-    titles, cells = headline_titles(results.config), {}
+    titles = headline_titles(results.config)
+    cells: dict[str, dict[str, float]] = {}
     for key, value in results.per_fold.mean().items():
         part, name, *by = key.split("/", 3)
         if part == results.first.final_part and by[:1] == [column]:
             cells.setdefault(by[1], {})[titles[name]] = value
-    if len(cells) > 1:
+    if cells.keys() - {"all"}:
         table = pd.DataFrame.from_dict(cells, orient="index").reset_index(names=column.capitalize())
         page.heading(f"By {column}").table(table)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, cast
 
+import pandas as pd
 from lightning.pytorch import Callback, LightningModule, Trainer
 from torch import Tensor
 
@@ -27,6 +28,7 @@ class Examiner(Callback):
         self.history: list[Metrics] = []
         self.best: dict[str, Tensor] = {}
         self.best_value, self.best_epoch = -math.inf, -1
+        self.best_rows: pd.DataFrame | None = None  # spares scoring them again; not kept in checkpoints
         self.out_of_patience = False
         self._losses: list[Tensor] = []
 
@@ -49,7 +51,7 @@ class Examiner(Callback):
             rows = scored_rows(model, self.validation)
             figures = Marking.fitted(self.config, rows).headline(rows)
             record |= prefixed("val", figures)
-            self._keep_if_best(model, figures, epoch)
+            self._keep_if_best(model, rows, figures, epoch)
             trainer.should_stop |= self.out_of_patience
         self.history.append(record)
         for logger in trainer.loggers:
@@ -57,13 +59,13 @@ class Examiner(Callback):
         if examined and self.on_epoch:
             self.on_epoch(epoch, record)
 
-    def _keep_if_best(self, model: Detector, figures: Metrics, epoch: int) -> None:
+    def _keep_if_best(self, model: Detector, rows: pd.DataFrame, figures: Metrics, epoch: int) -> None:
         monitor, patience = self.config["monitor"], self.config["patience"]
         if monitor not in figures:
             raise InputError(f"monitor={monitor} is not one of this task's metrics: {', '.join(figures)}.")
         value = figures[monitor] if direction(monitor) == "maximize" else -figures[monitor]
         if value > self.best_value or patience is None:
-            self.best, self.best_value, self.best_epoch = model.export(), value, epoch
+            self.best, self.best_rows, self.best_value, self.best_epoch = model.export(), rows, value, epoch
         self.out_of_patience = patience is not None and epoch - self.best_epoch >= patience
 
     def state_dict(self) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from lightning_modules.detector import Detector
 from lightning_modules.estimator import EstimatorDetector
 from meterhound.components import build_model, settings_of
 from meterhound.config import Config
+from meterhound.evaluation import scored_rows
 from meterhound.training.examiner import Examiner, OnEpoch
 from meterhound.training.progress import Progress
 
@@ -41,6 +42,7 @@ class Fit:
     spec: InputSpec
     history: pd.DataFrame
     best_epoch: int
+    validation: pd.DataFrame  # its rows, as the kept weights score them
     seconds: float
 
 
@@ -115,4 +117,7 @@ def fit_detector(
         trainer.fit(model, datamodule=data, ckpt_path=resumed, weights_only=True)
     if examiner.best:
         model.restore(examiner.best)
-    return Fit(model, spec, pd.DataFrame(examiner.history), examiner.best_epoch, time.perf_counter() - started)
+    validation = scored_rows(model, examiner.validation) if examiner.best_rows is None else examiner.best_rows
+    return Fit(
+        model, spec, pd.DataFrame(examiner.history), examiner.best_epoch, validation, time.perf_counter() - started
+    )

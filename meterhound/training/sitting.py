@@ -41,7 +41,7 @@ def count_thieves(data: MeterDataModule, part: str) -> int:
 
 
 def sit_exam(config: Config, data: MeterDataModule, fit: Fit, with_test: bool) -> Sitting:
-    rows = {"val": scored_rows(fit.model, data.samples("val"))}
+    rows = {"val": fit.validation}
     marking = Marking.fitted(config, rows["val"])
     if with_test:
         rows["test"] = scored_rows(fit.model, data.samples("test"))

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import meterhound.training.sitting
+import meterhound.evaluation
 from datamodules.simulation.district import simulate_district
 from datamodules.simulation.households import simulate_households
 from datamodules.splits import TEST, assign_parts, sites
@@ -94,11 +94,11 @@ def test_rule_2_nothing_is_fitted_on_the_test_part(train, tmp_path, model):
 
 
 def test_rule_2_a_trial_never_scores_the_test_part(tmp_path, monkeypatch):
-    scored, original = [], meterhound.training.sitting.scored_rows
-    monkeypatch.setattr(meterhound.training.sitting, "scored_rows", lambda *a: scored.append(a[1]) or original(*a))
+    scored, original = [], meterhound.evaluation.predict
+    monkeypatch.setattr(meterhound.evaluation, "predict", lambda *given: scored.append(given[1]) or original(*given))
     metrics = run_experiment(compose([*WEEKLY.split(), "logger=none"]), tmp_path, trial=True)
     assert all(name.startswith("val/") for name in metrics)
-    assert [samples.rows.equals(data_for(WEEKLY).part("val").rows) for samples in scored] == [True]
+    assert [inputs["week"].equal(data_for(WEEKLY).samples("val").inputs["week"]) for inputs in scored] == [True] * 2
 
 
 @pytest.mark.parametrize(

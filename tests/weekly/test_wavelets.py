@@ -26,7 +26,7 @@ def test_a_node_by_hand():
 @pytest.mark.parametrize("family", ["haar", "db4", "sym5", "coif1", "bior2.2"])
 def test_the_front_end_is_pywavelets_transform(family):
     day = np.random.default_rng(0).lognormal(-2, 1, 48)
-    load = np.log(day + 0.01)
+    load = np.log(day + 0.002)
     bands = pywt.wavedec(load, family, mode="periodization", level=4)
     energies = [np.log(np.mean(band**2) + 1e-4) for band in bands]
     expected = np.r_[*bands, energies, load.min(), np.median(load), load.max()]
