@@ -15,6 +15,7 @@ from lightning_modules.layers.standardise import Standardise
 from lightning_modules.network import NetworkDetector, checked
 
 BINARISER = (1, 3, 7, 3, 1)
+BINARISER_WEIGHT = 0.1  # the step is steep: at full weight, its gradients undo what the reducers learned
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -79,7 +80,7 @@ class MultiColumn(NetworkDetector):
         wanted = functional.one_hot(batch["label"], len(logits) + 1).T[1:, :, None].double()
         losses = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
         if self.current_epoch >= self.reducer_epochs:
-            losses = losses + (self.learner.binariser(logits) - wanted).abs()  # type: ignore[operator]
+            losses = losses + BINARISER_WEIGHT * (self.learner.binariser(logits) - wanted).abs()  # type: ignore[operator]
         return self.weighted(losses.sum((0, 2)), batch)
 
     def verdicts(self, outputs: Tensor) -> Tensor:

@@ -11,15 +11,16 @@ model:
   degree: 5           # of the polynomial nodes
   false_below: 0.1    # an output between these two is a self-fault
   true_above: 0.9
-  reducer_epochs: 25  # before the binarisers learn too
+  reducer_epochs: 35  # before the binarisers learn too
   learning_rate: 0.01
-  weight_decay: 0.05
+  weight_decay: 0.2
   averaging: 0.99
   positive_weight: 1.3
 data:
   batch_size: 512
+  injection: {weight: 1}
   epoch_size: 65536
 patience: 20
 trainer:
-  max_epochs: 40
+  max_epochs: 45
   accelerator: cpu  # the network is tiny, and not every GPU has double precision

@@ -21,7 +21,7 @@ def past_sum(values: np.ndarray, months: int) -> np.ndarray:
 
 
 def was_read(registers: np.ndarray) -> np.ndarray:
-    """[meters, months]. A blank register is a gap if the meter reported it in the year before, and else one it lacks."""
+    """[meters, months]. A blank register is a gap if it was reported in the year before; else the meter lacks it."""
     known = ~np.isnan(registers)
     return known.any(axis=2) & (known | (past_sum(known, YEAR) == 0)).all(axis=2)
 
