@@ -36,7 +36,7 @@ def winter(months: np.ndarray) -> np.ndarray:
 
 def periods_of_hours(registers: np.ndarray, tariff: Tariff) -> np.ndarray:
     """[meters, 24]. The hours of a period that a meter never used belong to the nearest that it did."""
-    used = (registers[:, :, :4] > 0).any(axis=1)
+    used = np.count_nonzero(registers[:, :, :4] > 0, axis=1) > 0
     distance = np.abs(np.arange(4)[:, None] + 0.1 - np.arange(4))
     return (distance + 10 * ~used[:, None]).argmin(-1)[:, tariff.periods()[::2]]
 

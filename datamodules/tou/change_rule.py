@@ -11,7 +11,8 @@ def rule_verdicts(part: Part, threshold: float) -> np.ndarray:
     1/threshold of last month's is theft, and import that rises past threshold times it is a load change.
     """
     imports = complete(part.tables.series.values)[:, :, :4]
-    now, before = (lagged(imports, *part.rows[["customer", "period"]].to_numpy().T, lag) for lag in (0, 1))
+    meter, month = part.rows["customer"].to_numpy(), part.rows["period"].to_numpy()
+    now, before = imports[meter, month], lagged(imports, meter, month, 1)
     stopped = ((now == 0) & (before > 0)).any(axis=1)
     total, last_total = now.sum(axis=1), before.sum(axis=1)
     return np.select([stopped, total > threshold * last_total, threshold * total < last_total], [1, 2, 3], 0)

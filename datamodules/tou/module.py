@@ -26,6 +26,7 @@ from datamodules.tou.labels import event_labels
 from datamodules.tou.neighbours import log_channels, usual_steps
 
 SHORT_HISTORY_WEIGHT = 0.3
+FEWEST_ROWS, MOST_COPIES = 16_000, 20  # a small fleet is copied more often, or an epoch would be a few steps
 
 
 class TouExam(ExamSettings, EventMix):
@@ -104,7 +105,8 @@ class TouData(MeterDataModule[TouSettings]):
         labels, unsettled = event_labels(tables)
         cells = (cells & comparable)[meters, :months] & ~unsettled
         return Part(
-            tables, rows_of(cells, label=labels.astype(int), examined=examined[meters, :months], injected=False)
+            tables,
+            rows_of(cells, label=labels.astype(int), examined=examined[meters, :months], injected=np.array(False)),
         )
 
     def _enough_events(self, rows: pd.DataFrame) -> bool:
@@ -117,7 +119,7 @@ class TouData(MeterDataModule[TouSettings]):
         part = where(part, part.rows["examined"])
         if self._enough_events(part.rows):
             return part
-        quiet = ~event_labels(part.tables)[0].any(axis=1)  # recorded events stay as they are
+        quiet = event_labels(part.tables)[0].max(axis=1) == 0  # recorded events stay as they are
         rng = np.random.default_rng([exam.seed, self.fold, PARTS.index(name)])
         return with_events(part, quiet[part.rows["customer"]], exam, self.settings.read.tariff, rng)
 
@@ -130,9 +132,10 @@ class TouData(MeterDataModule[TouSettings]):
         else:
             part = recorded
         normal = where(part, part.rows["label"] == 0)
-        for _ in range(injection.copies):
+        copies = injection.copies and max(injection.copies, min(FEWEST_ROWS // (len(normal.rows) + 1), MOST_COPIES))
+        for _ in range(copies):
             copy = with_events(normal, np.ones(len(normal.rows), bool), injection, settings.read.tariff, rng)
-            pieces.append((copy, injection.weight / injection.copies))
+            pieces.append((copy, injection.weight / copies))
         if not any(piece.rows["label"].any() for piece, _ in pieces):
             raise InputError("Training has no events. Bring an events table, or raise data.injection.copies and rate.")
 

@@ -16,12 +16,12 @@ def test_trains_without_labels_on_short_dead_and_huge_meters(train, meterhound, 
     values[:30], values[30:60] = 0, values[30:60] * 1e6
     values[70, 3] = np.nan
     write_tables(replace(tables, series=replace(tables.series, values=values), side={}), "tou", tmp_path / "data")
-    settings = f"model=multi_column data.path={tmp_path}/data trainer.max_epochs=3 model.reducer_epochs=1"
+    settings = f"model=multi_column data.path={tmp_path}/data trainer.max_epochs=12 model.reducer_epochs=10"
     assert "year_on_year=false" in refusal(f"train logger=none {settings} hydra.run.dir={tmp_path}/refused")
 
     folder, metrics = train(f"{settings} data.exam.year_on_year=false")
     assert np.isfinite(pd.read_csv(folder / "curves.csv")["train/loss"]).all()
-    assert metrics["test/auroc"] > 0.5
+    assert metrics["test/auroc"] > 0.8
     assert "events were injected into it" in (folder / "report.html").read_text()
     meterhound(f"score {folder} {tmp_path}/data --period all --out {tmp_path}/scores.csv")
     scores = pd.read_csv(tmp_path / "scores.csv").query("customer_id == 71").set_index("period")["score"]
