@@ -148,7 +148,7 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
             digest.update(f"{series.times[0]} {list(series.ids[customers])}".encode())
             digest.update(part.rows[["customer", "period", "label"]].to_numpy(np.int64).tobytes())
             for customer in customers:
-                digest.update(np.ascontiguousarray(series.values[customer]))
+                digest.update(series.values[customer].tobytes())
         return digest.hexdigest()[:16]
 
     def training_samples(self, epoch: int) -> Samples:

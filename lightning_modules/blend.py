@@ -1,7 +1,7 @@
 """Our own detector: boosted trees and a dense network, averaged as log odds. Their mistakes differ."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
@@ -39,7 +39,7 @@ class DenseNetwork(nn.Module):
 class Blend(BoostedTrees):
     """`unlabelled_share` of the uncaught rows, the most suspicious, are taken for possible thieves and left out."""
 
-    tasks = ("weekly", "monthly", "labelled")
+    tasks: ClassVar[tuple[str, ...]] = ("weekly", "monthly", "labelled")
 
     @checked
     def __init__(

@@ -68,8 +68,8 @@ class LstmWnn(NetworkDetector):
     ) -> None:
         slots = spec.shapes["week"][-1]
         super().__init__(LstmWnnNetwork(slots, widths, readings_per_step, hidden, wavelet, front_end), **training)
-        self.bfloat16 = bfloat16 and has_fast_bfloat16()
+        self.trains_in_bfloat16 = bfloat16 and has_fast_bfloat16()
 
     def loss(self, batch: Batch) -> Tensor:
-        logits = self.learner(batch, bfloat16=self.bfloat16 and batch["week"].is_cpu)
+        logits = self.learner(batch, bfloat16=self.trains_in_bfloat16 and batch["week"].is_cpu)
         return self.weighted(functional.cross_entropy(logits, batch["label"], reduction="none"), batch)

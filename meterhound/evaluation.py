@@ -96,7 +96,7 @@ class Marking:
 
     def breakdown(self, rows: pd.DataFrame, column: str) -> Metrics:
         """Figures for each value of a column. A value that only thefts have is set against all honest rows."""
-        figures = {}
+        figures: Metrics = {}
         for value, own in rows.groupby(column, observed=True):
             only_thefts = own["theft"].all()
             own = pd.concat([own, rows[~rows["theft"]]]) if only_thefts else headline_rows(own)

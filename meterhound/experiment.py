@@ -105,7 +105,7 @@ def _run_protocol(
 def _final_model(results: Results, folder: Path) -> SavedModel:
     config, sitting = results.config, results.first
     data, fit = sitting.data, sitting.fit
-    facts = {
+    facts: dict[str, Any] = {
         "exam": data.exam_fingerprint(),
         "simulated": data.tables.simulated,
         "seconds": fit.seconds,

@@ -71,7 +71,7 @@ def run_trial(values, report=lambda value: None):
             record(trial=started, values=values, epoch=trainer.current_epoch, value=curve[-1])
             report(curve[-1])
 
-    model.validation_step = lambda batch, _: auroc.update(model(batch)[:, 0], batch["label"])
+    model.validation_step = lambda batch: auroc.update(model(batch)[:, 0], batch["label"])
     trainer = lightning.Trainer(
         max_epochs=config["trainer"]["max_epochs"],
         callbacks=[Validation()],

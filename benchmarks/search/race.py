@@ -91,7 +91,7 @@ def run_peer(peer, arguments, model, seed, folder):
             stderr=output,
             check=True,
         )
-    trials = pd.read_json(log, lines=True, convert_dates=False, precise_float=True).groupby("trial")
+    trials = pd.DataFrame(map(json.loads, log.read_text().splitlines())).groupby("trial")
     ends = trials.agg(seconds=("time", "max"), value=("value", "max"), values=("values", "first"))
     return ends.assign(seconds=ends["seconds"] - started).to_dict("records")
 

@@ -5,15 +5,15 @@ defaults:
 
 name: best_weekly
 model:
-  trees: 400
+  trees: 450
   learning_rate: 0.07
   num_leaves: 48
   min_data_in_leaf: 100
   feature_fraction: 0.2
 data:
   features: context
-  draws: 24
+  draws: 40
   epoch_size: 12000
   tampering:
     rate: 0.4
-    shares: {scale: 0.34, bypass: 0.1, random_scale: 0.18, random_mean: 0.09, flatten: 0.03, reverse: 0.26}
+    shares: {scale: 0.32, bypass: 0.1, random_scale: 0.18, random_mean: 0.09, flatten: 0.05, reverse: 0.26}

@@ -143,7 +143,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
             )
 
         rng = np.random.default_rng([exam.seed, self.fold, PARTS.index(name)])
-        eligible = cells.any(axis=1) & ~cases.catch.any(axis=1)
+        eligible = (cells.sum(axis=1) > 0) & (cases.catch.sum(axis=1) == 0)
         injected = Injected(tables, eligible, np.zeros(len(cells), bool), exam.injection, rng)
         stops = district.month_stops.clip(max=district.days)
         stealing = injected.stealing(stops) | cases.stealing

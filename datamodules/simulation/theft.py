@@ -14,7 +14,7 @@ TAMPER_ALARMS = ("cover_opened", "current_imbalance", "phase_loss", "reverse_ene
 
 
 def _usual(kwh: np.ndarray) -> float:
-    return float(np.nansum(kwh)) / max(np.count_nonzero(kwh > 0), 1)
+    return float(np.nansum(kwh)) / max(int((kwh > 0).sum()), 1)
 
 
 def _some_days(kwh: np.ndarray, kept: float, rng: np.random.Generator) -> np.ndarray:
@@ -74,7 +74,7 @@ def steal(tables: Tables, episodes: pd.DataFrame, alarm_rate: float, rng: np.ran
             if day >= 0 and rng.random() < alarm_rate:
                 alarms.append((customer, day, rng.choice(TAMPER_ALARMS)))
         stopped = (recorded[:, 0] == 0) & (rng.random(len(recorded)) < alarm_rate * rng.random() ** 4)
-        alarms += [(customer, first + day, "meter_stopped") for day in np.flatnonzero(stopped)]
+        alarms += [(customer, first + int(day), "meter_stopped") for day in np.flatnonzero(stopped)]
 
     side = dict(tables.side)
     if "alarms" in side and alarms:

@@ -1,5 +1,8 @@
 """Applies a tampering plan to a part, and labels its rows."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 import pandas as pd
 import torch
@@ -8,6 +11,9 @@ from torch import Tensor
 from datamodules.samples import Part
 from datamodules.tables.model import Tables
 from datamodules.weekly.tampering import MODE_NAMES, Tampering, meter_resolution, plan_tampering, tamper
+
+LATE_JOINERS = 0.15
+SIZE_SPREAD = 0.3
 
 
 def groups_of(tables: Tables) -> np.ndarray:
@@ -24,6 +30,24 @@ class Injector:
         self.resolution = meter_resolution(part.tables.series.values[:, :, 0])
         self.confirmed = np.zeros(len(weeks), bool)
         self.confirmed[part.rows.loc[part.rows["confirmed"], "customer"]] = True
+
+    def varied(self, rows: pd.DataFrame, rng: np.random.Generator) -> tuple[Self, pd.DataFrame]:
+        """Other honest histories from the same customers, since a model soon learns a few hundred by heart.
+
+        Each home is resized, half the time the weeks run in reverse order, and some customers join late.
+        """
+        customers, count = self.weeks.shape[:2]
+        backwards = ~self.confirmed & (rng.random() < 0.5)
+        order = np.where(backwards[:, None], np.arange(count)[::-1], np.arange(count))
+        joined = rng.integers(count, size=customers) * (rng.random(customers) < LATE_JOINERS)
+        size = np.where(np.arange(count) < joined[:, None], np.nan, rng.lognormal(0, SIZE_SPREAD, (customers, 1)))
+
+        step, size = (torch.tensor(each).to(self.weeks)[..., None, None] for each in (self.resolution[:, None], size))
+        varied = copy(self)
+        varied.weeks = self.weeks[torch.arange(customers)[:, None], torch.from_numpy(order)]
+        varied.weeks.mul_(size / step).round_().mul_(step)
+        rows = rows.assign(period=order[rows["customer"], rows["period"]])
+        return varied, rows[rows["period"] >= joined[rows["customer"]]]
 
     def _inject(
         self, cells: tuple[np.ndarray, ...], rows: pd.DataFrame, tampering: Tampering, rng: np.random.Generator

@@ -22,8 +22,6 @@ from datamodules.weekly.injector import Injector, groups_of
 from datamodules.weekly.tampering import Tampering
 from datamodules.weekly.views import HISTORY_VIEWS, WEEK_VIEWS, fit_view
 
-LATE_JOINERS = 0.15
-
 
 class WeeklyExam(ExamSettings, Tampering):
     min_coverage: float = Field(gt=0, le=1)
@@ -118,11 +116,8 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
         if settings.features in WEEK_VIEWS:
             weeks, rows = injector.single_weeks(rows, settings.tampering, rng)
             return Samples(rows, WEEK_VIEWS[settings.features](weeks))
+        injector, rows = injector.varied(rows, rng)
         weeks, rows = injector.whole_histories(rows, settings.tampering, rng)
-        # Some customers join late, so that short histories are seen in every season.
-        joined = rng.integers(weeks.shape[1], size=len(weeks)) * (rng.random(len(weeks)) < LATE_JOINERS)
-        weeks[torch.from_numpy(np.arange(weeks.shape[1]) < joined[:, None])] = torch.nan
-        rows = rows[rows["period"] >= joined[rows["customer"]]]
         return Samples(rows, self._view(weeks, self.periods(part.tables), rows))
 
     def findings(self) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import duckdb
 import pandas as pd
@@ -17,7 +18,11 @@ from meterhound.saved_model import SavedModel
 from meterhound.scoring.partition import Request, score_partition
 
 FIRST_COLUMNS = ("customer_id", "period", "score")
-DATABASE = {"memory_limit": "600MB", "autoinstall_known_extensions": False, "autoload_known_extensions": False}
+DATABASE: dict[str, Any] = {
+    "memory_limit": "600MB",
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+}
 
 
 @dataclass(frozen=True)

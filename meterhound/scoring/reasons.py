@@ -48,7 +48,7 @@ def loss_signs(fall: Fall, district: District) -> Iterator[Sign]:
     alarms = district.alarm_counts(fall.first + fall.end - 90, fall.first + fall.end)
     names = np.array([name.replace("_", " ") for name in ALARMS])
     yield Sign(
-        alarms.any(1),
+        alarms.sum(1) > 0,
         lambda count, name: f"{count} meter alarm{'s, chiefly' if count > 1 else ','} '{name}' in the last 90 days.",
         (alarms.sum(1), names[alarms.argmax(1)]),
     )

@@ -1,0 +1,153 @@
+"""Every model on every task that it fits, over three seeds: the tables of docs/results.md.
+
+    python benchmarks/results.py DATA GRADER OUT
+
+DATA holds london/, london_tampered/, district/, tou/, tou_unlabelled/ and sgcc_26_days/. GRADER is a script that,
+given an exam's name and a scores file, prints its figures as JSON. Each run has one core, and two run at a time.
+What OUT already holds is not run again.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import pandas as pd
+
+SEEDS = (0, 1, 2)
+CUT_OFF = "2013-09-30"
+TUNED_FOR_STATE_GRID = "model.trees=200 model.learning_rate=0.03 model.num_leaves=15 model.feature_fraction=0.3"
+EXAMS = {  # trained on, scored on, settings
+    "weekly": ("london", "london_tampered", "data=cer_weekly"),
+    "monthly": ("district", "district", f"data=fujian_monthly data.until={CUT_OFF} data.test_share=0"),
+    "tou": ("tou", "tou_unlabelled", "data=tou_diff data.test_share=0"),
+    "labelled": ("sgcc_26_days", None, "data=labelled data.folds=5"),
+}
+MODELS = {
+    "weekly": {
+        "best_weekly": "experiment=best_weekly",
+        **{name: f"model={name}" for name in ("lstm_wnn", "lightgbm", "wide_deep", "svm", "hierarchical_nn")},
+        "os_elm, RBF": "model=os_elm model.nodes=rbf",
+        "os_elm, sigmoid": "model=os_elm model.nodes=sigmoid",
+        **{name: f"model={name}" for name in ("decision_tree", "fuzzy")},
+    },
+    "monthly": {
+        "best_monthly": "experiment=best_monthly",
+        "best_monthly, 20 cases": "experiment=best_monthly",
+        **{name: f"model={name}" for name in ("lenet_dnn", "lightgbm", "wide_deep")},
+    },
+    "tou": {"best_tou": "experiment=best_tou", "multi_column": "model=multi_column", "lightgbm": "model=lightgbm"},
+    "labelled": {
+        "best_labelled": "experiment=best_labelled",
+        "lightgbm": f"model=lightgbm {TUNED_FOR_STATE_GRID}",
+        "wide_deep": "model=wide_deep",
+    },
+}
+COLUMNS = {
+    "weekly": {
+        "dr_at_1pct_fpr": "Exam: DR at 1% FPR",
+        "auroc": "Exam: AUROC",
+        "test/dr_at_fpr": "Test part: DR at 1% FPR",
+        "clip": "Unseen `clip`",
+        "offset": "Unseen `offset`",
+        "test/fpr": "Honest weeks flagged",
+        "test/honest_customers_flagged": "Honest homes ever flagged",
+    },
+    "monthly": {
+        "precision_at_100": "Precision in the top 100",
+        "average_precision": "Average precision",
+        "stolen_kwh_share_in_top_100": "Stolen kWh in the top 100",
+        "by_kwh": "… with `--rank-by kwh`",
+    },
+    "tou": {"macro_f1": "Macro F1", "self_faults": "Self-faults"},
+    "labelled": {"test/auroc": "AUROC", "test/map_at_100": "MAP@100", "test/map_at_200": "MAP@200"},
+}
+
+
+def with_few_cases(district, folder, seed):
+    """The district with just 20 of the cases known at the cut-off."""
+    shutil.copytree(district, folder, ignore=shutil.ignore_patterns("cases.*"), copy_function=shutil.copyfile)
+    folder.chmod(0o755)
+    cases = pd.read_parquet(district / "cases.parquet")
+    cases[cases["date"] <= CUT_OFF].sample(20, random_state=seed).to_parquet(folder / "cases.parquet")
+    return folder
+
+
+def unseen_modes(run):
+    """DR at 1% FPR on the test customers, tampered in the two modes that training left out."""
+    from meterhound.components import build_data
+    from meterhound.evaluation import Marking, scored_rows
+    from meterhound.saved_model import SavedModel
+
+    saved = SavedModel.load(run)
+    saved.config["data"]["exam"]["shares"] = {"clip": 1, "offset": 1}
+    data = build_data(saved.config)
+    data.encoders = saved.data.encoders
+    rows = scored_rows(saved.model, data.samples("test"))
+    figures = Marking.fitted(saved.config, rows).breakdown(rows, "mode")
+    return {mode: figures[f"dr_at_fpr/mode/{mode}"] for mode in ("clip", "offset")}
+
+
+def sit(arguments, task, name, seed):
+    from meterhound import train
+
+    folder = arguments.out / f"{task} {name} {seed}"
+    if (folder / "figures.json").exists():
+        return json.loads((folder / "figures.json").read_text())
+    shutil.rmtree(folder, ignore_errors=True)
+    trained_on, scored_on, settings = EXAMS[task]
+    path = arguments.data / trained_on
+    path = with_few_cases(path, folder / "data", seed) if "20 cases" in name else path
+    quiet = ["logger=none", "trainer.enable_progress_bar=false"]
+    run = train(
+        *MODELS[task][name].split(), *settings.split(), f"data.path={path}", f"seed={seed}", *quiet, folder=folder
+    )
+
+    def graded(**options):
+        scores = run.score(arguments.data / scored_on, period="all", **options)
+        scores.to_parquet(folder / "scores.parquet")
+        command = [sys.executable, arguments.grader, task, folder / "scores.parquet"]
+        return scores, json.loads(subprocess.check_output(command))
+
+    figures = {**run.metrics, "seconds": json.loads((folder / "run.json").read_text())["facts"]["seconds"]}
+    if scored_on:
+        scores, grades = graded()
+        figures |= grades
+    if task == "weekly":
+        figures |= unseen_modes(folder)
+    if task == "monthly":
+        figures["by_kwh"] = graded(rank_by="kwh")[1]["stolen_kwh_share_in_top_100"]
+    if task == "tou":
+        figures["self_faults"] = scores["verdict"].dropna().isin(["undecided", "conflict"]).mean()
+    (folder / "figures.json").write_text(json.dumps(figures))
+    return figures
+
+
+def markdown(task, results):
+    titles = COLUMNS[task]
+    lines = [["Model", *titles.values(), "Training (s)"], ["---"] * (len(titles) + 2)]
+    for name in MODELS[task]:
+        runs = pd.DataFrame([figures for (*key, _), figures in results.items() if key == [task, name]])
+        cells = [f"{runs[key].mean():.3f} ± {runs[key].std():.3f}" for key in titles]
+        lines.append([name, *cells, f"{runs['seconds'].median():.0f}"])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for argument in ("data", "grader", "out"):
+        parser.add_argument(argument, type=Path)
+    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
+    given = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"
+    jobs = [(task, name, seed) for seed in given.seeds for task in MODELS for name in MODELS[task]]
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        sittings = {job: pool.submit(sit, given, *job) for job in jobs}
+    found = {job: sitting.result() for job, sitting in sittings.items()}
+    for exam in MODELS:
+        print(f"\n{exam}\n\n{markdown(exam, found)}")
