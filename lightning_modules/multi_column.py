@@ -83,6 +83,14 @@ class MultiColumn(NetworkDetector):
             losses = losses + BINARISER_WEIGHT * (self.learner.binariser(logits) - wanted).abs()  # type: ignore[operator]
         return self.weighted(losses.sum((0, 2)), batch)
 
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        """Weight decay would flatten the binarisers' step, and so cause self-faults."""
+        groups = [
+            {"params": self.learner.get_submodule(name).parameters(), "weight_decay": decay}
+            for name, decay in (("reducer", self.weight_decay), ("binariser", 0))
+        ]
+        return torch.optim.AdamW(groups, self.learning_rate, fused=True)
+
     def verdicts(self, outputs: Tensor) -> Tensor:
         true = outputs > self.true_above
         verdicts = torch.where(true.any(1), outputs.argmax(1) + 1, 0)

@@ -6,10 +6,11 @@ name: paper_tou
 data:
   split: rows
   test_share: 0.3
+  batch_size: 128
   injection: {copies: 0}
 patience: null
 trainer:
-  max_epochs: 60
+  max_epochs: 45
 
 comparisons:
   rules:
