@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -53,10 +53,11 @@ class CauseBlend(Blend):
         networks: PositiveInt,
         steps: PositiveInt,
         enough_events: NonNegativeInt,
+        cause_weight: PositiveFloat,
         **settings: Any,
     ) -> None:
         super().__init__(spec, width, passes=1, unlabelled_share=0, **settings)
-        self.steps, self.enough_events = steps, enough_events
+        self.steps, self.enough_events, self.cause_weight = steps, enough_events, cause_weight
         features = len(self.network.standardise.mean)
         self.network = CauseNetworks(features, width, networks, self.causes + 1)  # type: ignore[assignment]
 
@@ -91,3 +92,6 @@ class CauseBlend(Blend):
     def predict(self, samples: Arrays) -> np.ndarray:
         networks = self.network({"features": torch.from_numpy(feature_matrix(samples))})[:, 1:].numpy()
         return (BoostedTrees.predict(self, samples) + networks) / 2
+
+    def verdicts(self, outputs: Tensor) -> Tensor:
+        return torch.cat([1 - outputs.sum(1, keepdim=True), self.cause_weight * outputs], dim=1).argmax(1)

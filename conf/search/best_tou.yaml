@@ -12,3 +12,4 @@ hydra:
       model.feature_fraction: interval(0.1, 0.5)
       data.injection.rate: interval(0.1, 0.6)
       data.injection.weight: tag(log, interval(0.1, 2))
+      model.cause_weight: interval(1, 3)

@@ -25,7 +25,7 @@ from datamodules.tou.history import YEAR, complete, earlier, past_level, was_rea
 from datamodules.tou.labels import event_labels
 from datamodules.tou.neighbours import log_channels, usual_steps
 
-SHORT_HISTORY_WEIGHT = 0.3
+SHORT_HISTORY_WEIGHT = 0.03
 FEWEST_ROWS, MOST_COPIES = 16_000, 20  # a small fleet is copied more often, or an epoch would be a few steps
 
 
