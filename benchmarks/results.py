@@ -32,8 +32,8 @@ MODELS = {
     "weekly": {
         "best_weekly": "experiment=best_weekly",
         **{name: f"model={name}" for name in ("lstm_wnn", "lightgbm", "wide_deep", "svm", "hierarchical_nn")},
-        "os_elm, RBF": "model=os_elm model.nodes=rbf",
-        "os_elm, sigmoid": "model=os_elm model.nodes=sigmoid",
+        "os_elm, RBF": "model=os_elm model.activation=rbf",
+        "os_elm, sigmoid": "model=os_elm model.activation=sigmoid",
         **{name: f"model={name}" for name in ("decision_tree", "fuzzy")},
     },
     "monthly": {
@@ -41,7 +41,11 @@ MODELS = {
         "best_monthly, 20 cases": "experiment=best_monthly",
         **{name: f"model={name}" for name in ("lenet_dnn", "lightgbm", "wide_deep")},
     },
-    "tou": {"best_tou": "experiment=best_tou", "multi_column": "model=multi_column", "lightgbm": "model=lightgbm"},
+    "tou": {
+        "best_tou": "experiment=best_tou",
+        "multi_column": "model=multi_column",
+        "lightgbm": "model=lightgbm data.injection.copies=0",
+    },
     "labelled": {
         "best_labelled": "experiment=best_labelled",
         "lightgbm": f"model=lightgbm {TUNED_FOR_STATE_GRID}",
