@@ -32,7 +32,7 @@ TRIALS, SEEDS, NOISE_SEEDS, OUR_LIMIT = 24, (0, 1, 2), 5, 240
 COMMON = ["objective=auroc", "monitor=auroc", "patience=null", "logger=none"]
 # Sized so that the stock stack takes about five minutes.
 JOBS = {
-    "lstm_wnn": ("london", ["data.epoch_size=8192", "trainer.max_epochs=12"]),
+    "lstm_wnn": ("london", ["data.epoch_size=8192", "trainer.max_epochs=20"]),
     "lenet_dnn": ("district", ["data.split=customer"]),
 }
 
