@@ -40,6 +40,7 @@ objective:
 
 monitor: average_precision  # the validation metric that chooses the epoch to keep
 patience: 5                 # epochs without gain before stopping; null: keep the last epoch
+check_growth: 0             # validate only once the epochs have grown by this share since the last time
 refit: false                # with no test part, train again on the validation part too
 threshold: null             # a fixed threshold, in place of objective.min_dr's
 prevalence: 0.01            # the share of thieves in the field, for probabilities and false visits

@@ -13,6 +13,7 @@ class RunSettings(BaseModel):
     seed: int = Field(ge=0, lt=2**63)
     objective: Objective
     patience: PositiveInt | None
+    check_growth: float = Field(ge=0)
     threshold: float | None = Field(ge=0, le=1)
     prevalence: float = Field(gt=0, lt=1)
     tiers: list[PositiveInt]

@@ -15,11 +15,15 @@ from meterhound.config import normalised, plain
 
 def train(arguments: list[str]) -> None:
     typed = sys.argv
+    failures: list[Exception] = []
 
     @hydra.main("pkg://conf", "config", version_base="1.3")
     def task(cfg: DictConfig) -> None:
         sys.argv = typed  # DDP starts its other processes with this command line
-        run_and_summarise(cfg, Path(HydraConfig.get().runtime.output_dir), arguments)
+        try:
+            run_and_summarise(cfg, Path(HydraConfig.get().runtime.output_dir), arguments)
+        except Exception as error:  # Hydra would print every override, a database's password included
+            failures.append(error)
 
     os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come back to us, to be put in one line
     multirun = not {"-m", "--multirun"}.isdisjoint(arguments)
@@ -31,6 +35,8 @@ def train(arguments: list[str]) -> None:
         task()
     finally:
         sys.argv = typed
+    if failures:
+        raise failures[0]
 
 
 def run_and_summarise(cfg: DictConfig, folder: Path, arguments: list[str]) -> None:

@@ -2,6 +2,7 @@
 data:
   _target_: datamodules.weekly.module.WeeklyData
   simulator: {customers: 400, days: 196, seed: 0}
+  trusted_weight: 3  # of a week that an inspection found honest
 
   # Training theft, drawn afresh each epoch.
   tampering:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import torch
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from datamodules.base import MeterDataModule
@@ -31,6 +31,7 @@ class WeeklyExam(ExamSettings, Tampering):
 class WeeklySettings(DataSettings):
     exam: WeeklyExam
     tampering: Tampering
+    trusted_weight: PositiveFloat
     features: Literal["paper", "hand", "long_term", "context"]
 
 
@@ -95,7 +96,7 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
         if name == "train":
             cells &= ~cases.doubtful | cases.stealing
         groups = pd.Categorical(groups_of(tables))
-        rows = rows_of(cells, label=cases.stealing.astype(int), confirmed=cases.stealing)
+        rows = rows_of(cells, label=cases.stealing.astype(int), confirmed=cases.stealing, trusted=cases.cleared)
         return Part(tables, rows.assign(group=groups[rows["customer"]]))
 
     def make_part(self, name: str) -> Part:
@@ -115,10 +116,13 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
             rows = rows.iloc[np.sort(rng.choice(len(rows), settings.epoch_size, replace=False))]
         if settings.features in WEEK_VIEWS:
             weeks, rows = injector.single_weeks(rows, settings.tampering, rng)
-            return Samples(rows, WEEK_VIEWS[settings.features](weeks))
-        injector, rows = injector.varied(rows, rng)
-        weeks, rows = injector.whole_histories(rows, settings.tampering, rng)
-        return Samples(rows, self._view(weeks, self.periods(part.tables), rows))
+            inputs = WEEK_VIEWS[settings.features](weeks)
+        else:
+            injector, rows = injector.varied(rows, rng)
+            weeks, rows = injector.whole_histories(rows, settings.tampering, rng)
+            inputs = self._view(weeks, self.periods(part.tables), rows)
+        weight = np.where(rows["trusted"] & (rows["label"] == 0), settings.trusted_weight, 1.0)
+        return Samples(rows.assign(weight=weight), inputs)
 
     def findings(self) -> list[str]:
         scorable, gaps = self.scorable(self.tables), np.isnan(as_weeks(self.tables.series)).sum(axis=(2, 3))

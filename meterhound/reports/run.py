@@ -83,7 +83,8 @@ def add_curves(page: Page, results: Results) -> None:
     precision_recall.set(xlabel="Recall", ylabel="Precision", ylim=(0, 1.02))
     for axis in learning:
         for name in history.columns.intersection(["train/loss", f"val/{results.config['monitor']}"]):
-            axis.plot(history["epoch"] + 1, history[name], ".-", label=name)
+            known = history.dropna(subset=name)
+            axis.plot(known["epoch"] + 1, known[name], ".-", label=name)
         axis.axvline(sitting.fit.best_epoch + 1, color="grey", linestyle=":", label="kept")
         axis.set(xlabel="Epoch")
         axis.legend()

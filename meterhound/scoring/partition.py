@@ -104,7 +104,7 @@ def score_partition(saved: SavedModel, tables: Tables, request: Request) -> Iter
         priority = pd.Series(probability * period_loss if request.rank_by == "kwh" else found["score"])
 
         # Today's list takes in every catch so far. An earlier period's knows only what was known then.
-        caught = already_caught(tables, fall, END_OF_TIME if request.period == "latest" else last_day)
+        caught = already_caught(tables, fall, END_OF_TIME if request.period.lower() == "latest" else last_day)
         cause = np.select([mask[:, period] for mask in obstacles.values()], list(obstacles), "")
         left_off = pd.Series(cause, dtype="str").where(cause != "").fillna(caught.reindex(everyone))
         priority = priority.where(left_off.isna())

@@ -45,7 +45,10 @@ class Examiner(Callback):
             if not math.isfinite(record["train/loss"]):
                 raise FloatingPointError(f"The loss is not finite in epoch {epoch}. Lower model.learning_rate.")
 
-        due = model.is_complete(epoch) and (epoch + 1) % (trainer.check_val_every_n_epoch or 1) == 0
+        # Learning slows as it goes, so validating less and less often loses little.
+        last = max((each["epoch"] + 1 for each in self.history if "val/auroc" in each), default=0)
+        grown = epoch + 1 >= last * (1 + self.config["check_growth"])
+        due = grown and model.is_complete(epoch) and (epoch + 1) % (trainer.check_val_every_n_epoch or 1) == 0
         examined = due or epoch + 1 == trainer.max_epochs
         if examined:
             rows = scored_rows(model, self.validation)

@@ -94,8 +94,10 @@ def test_a_run_never_overwrites_results(train, refusal):
         (f"{SMALL} trainer.accelerator=abacus", "abacus"),
     ],
 )
-def test_a_mistake_ends_in_one_line(overrides, named, refusal, tmp_path):
-    assert named in refusal(f"train logger=none {overrides}", f"hydra.run.dir={tmp_path}")
+def test_a_mistake_ends_in_one_line(overrides, named, refusal, tmp_path, capsys):
+    quiet = "logger=none trainer.enable_progress_bar=false"
+    assert named in refusal(f"train {quiet} {overrides}", f"hydra.run.dir={tmp_path}")
+    assert capsys.readouterr() == ("", "")
 
 
 def test_a_wrong_column_is_named(refusal, tmp_path):

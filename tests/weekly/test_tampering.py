@@ -125,3 +125,22 @@ def test_confirmed_cases_train_and_are_reported_apart(train, tmp_path):
     injected = test.query("label == 1 and not confirmed")["customer"].nunique()
     assert metrics["test/top_n_ceiling"] == injected / test["customer"].nunique()
     assert "test/dr/mode/confirmed" in metrics
+
+
+def test_a_clean_inspection_makes_its_weeks_trusted_negatives(tmp_path):
+    tables = simulate_households(customers=30, days=84)
+    visits = pd.DataFrame({"customer_id": tables.series.ids, "date": pd.Timestamp("2013-03-20"), "outcome": "clean"})
+    write_tables(replace(tables, side={"inspections": visits}), "weekly", tmp_path)
+    rows = build_data(plain(compose([f"data.path={tmp_path}"]))).training_samples(0).rows
+    heavy = rows[rows["weight"] == 3]
+    assert set(heavy["period"]) == set(range(3, 11))  # those that end from 45 days before the visit, and its own
+    assert not heavy["label"].any()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_holds_the_data_and_injects_the_same_theft():
+    on_cpu, on_gpu = build_data(CONFIG), build_data(CONFIG)
+    on_gpu.device = torch.device("cuda")
+    expected, found = (data.training_samples(0).inputs["week"] for data in (on_cpu, on_gpu))
+    assert found.is_cuda
+    assert torch.allclose(found.cpu(), expected, atol=0.0011)  # a tie may round the other way
