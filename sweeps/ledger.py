@@ -7,6 +7,7 @@ from typing import Any
 from optuna.exceptions import UpdateFinishedTrialError
 from optuna.trial import FrozenTrial, Trial, TrialState
 
+from sweeps.scouting import Scouting
 from sweeps.settings import Settings
 from sweeps.space import Space
 from sweeps.study import Study
@@ -36,6 +37,7 @@ class Ledger:
         if not settings.sampler:
             taken = [trial.system_attrs.get("fixed_params") for trial in trials] + [each for each, _ in self.queue]
             self.grid = (point for point in space.grid({}) if point not in taken)
+        self.scouting = Scouting(study, space, settings)
         self.waiting = sum(trial.state == TrialState.WAITING for trial in trials)
 
     def _queue_again(self, trial: FrozenTrial) -> None:
@@ -62,6 +64,8 @@ class Ledger:
             self.study.enqueue_trial(point)
         elif self.study.exhausted:
             return None
+        elif opening := self.scouting.next():
+            self.study.enqueue_trial(*opening)
         trial = self.study.ask()
         if is_default(trial):
             # It runs untouched, even where it lies outside the space. The sampler learns of the part inside.

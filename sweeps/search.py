@@ -17,6 +17,7 @@ from sweeps.ledger import COUNTED, Ledger, is_default
 from sweeps.pool import Pool
 from sweeps.progress import Tally
 from sweeps.request import as_override
+from sweeps.scouting import is_scout
 from sweeps.space import Space
 from sweeps.study import Study, trial_folder
 from sweeps.worker import Done, Failed, Job, Outcome, Progress
@@ -85,7 +86,7 @@ class Search:
             return False
         trial.report(progress.metrics[metric] * (1 if direction == self.direction else -1), progress.step)
         # The pruner is asked about the default too, since successive halving learns its rungs by being asked.
-        return trial.should_prune() and not is_default(trial)
+        return (trial.should_prune() and not is_default(trial)) or is_scout(trial)
 
     def _record(self, trial: Trial, outcome: Outcome) -> None:
         values = None

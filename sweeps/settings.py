@@ -19,6 +19,7 @@ class Settings:
     timeout: float | None
     n_jobs: int | None
     default_first: bool
+    scouts: int
     prune_on: str | None
     confirm_top: int
     confirm_seeds: int

@@ -94,6 +94,13 @@ class Space:
             found |= entry.dimension.locate(entry.name, self.request.default(entry.key))
         return found
 
+    def shortest_lists(self) -> dict[str, Any]:
+        """The parameters that give every list, such as the widths of layers, its fewest items."""
+        lengths = {
+            f"{each.name}.length": each.dimension.length for each in self.entries if isinstance(each.dimension, Listed)
+        }
+        return {name: min(points(name, length.distribution)) for name, length in lengths.items()}
+
     def grid(self, decided: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """The parameters of every point that agrees with `decided`."""
 

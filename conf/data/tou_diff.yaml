@@ -23,7 +23,7 @@ data:
       solar_roof: 1
       appliances_removed: 1
       shunt: 2
-      timed_bypass: 0.75
+      timed_bypass: 1
       register_tampering: 1
       tariff_fraud: 0.25
 

@@ -4,6 +4,7 @@ defaults:
 
 hydra:
   sweeper:
+    scouts: 8
     params:
       model.widths: {length: "range(1, 5)", each: "choice(48, 96, 144, 192, 240, 288)"}
       model.wavelet: choice(morlet, morl, mexh, gaus1, gaus2)

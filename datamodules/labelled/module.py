@@ -59,7 +59,7 @@ class LabelledData(MeterDataModule[LabelledSettings]):
         return pd.period_range(str(tables.series.times[-1]), periods=1, freq="M")
 
     def obstacles(self, tables: Tables) -> dict[str, np.ndarray]:
-        kwh = self._window(tables) if self.encoders else tables.series.values[:, :, 0]
+        kwh = self._window(tables)
         return {f"no readings in the last {kwh.shape[1]} {calendar_of(tables).unit}": ~has_readings(kwh)[:, None]}
 
     def feature_key(self) -> Hashable:

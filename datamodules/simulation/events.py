@@ -101,8 +101,9 @@ def car_charger(scene: Scene) -> np.ndarray:
 
 
 def heating(scene: Scene) -> np.ndarray:
-    """A heat pump, which also cools in summer."""
-    hours = unit(bump(scene.draw(12, 20), scene.draw(3, 7)) + scene.draw(0, 1) * bump(8, 2))
+    """A heat pump, which also cools in summer. Most are on a timer that stops them at night."""
+    awake = scene.window(scene.draw(6, 11), scene.draw(11, 15)) | (scene.draw(0, 1) < 0.25)
+    hours = unit(awake * (bump(scene.draw(13, 20), scene.draw(3, 9)) + scene.draw(0, 0.5) * bump(8, 2)))
     return scene.adding(hours * scene.size * scene.draw(0.3, 1) * (0.6 + 0.4 * scene.winter))
 
 
@@ -120,19 +121,20 @@ def appliances_removed(scene: Scene) -> np.ndarray:
 
 def shunt(scene: Scene) -> np.ndarray:
     """A share of the current passes the meter by, at all hours."""
-    return scene.importing(scene.bought * scene.draw(0.05, 0.7))
+    return scene.importing(scene.bought * scene.draw(0.02, 0.65))
 
 
 def timed_bypass(scene: Scene) -> np.ndarray:
-    """A bypass that is switched in for some hours of most days."""
-    hidden = scene.window(scene.draw(0, 24), scene.draw(6, 20)) * scene.draw(0.6, 1)
+    """A bypass that is switched in for some hours of most days: usually at night, when no inspector calls."""
+    start = np.where(scene.draw(0, 1) < 0.7, scene.draw(20, 24), scene.draw(0, 24))
+    hidden = scene.window(start, scene.draw(7, 17)) * scene.draw(0.6, 1)
     return scene.importing(scene.bought * (1 - hidden))
 
 
 def register_tampering(scene: Scene) -> np.ndarray:
     """The meter is reprogrammed to under-count the dearer periods, or the others."""
     dear = scene.period < 2
-    return scene.importing(scene.bought * np.where(dear == (scene.draw(0, 1) < 0.5), scene.draw(0.1, 0.6), 1))
+    return scene.importing(scene.bought * np.where(dear == (scene.draw(0, 1) < 0.85), scene.draw(0.1, 0.6), 1))
 
 
 def tariff_fraud(scene: Scene) -> np.ndarray:

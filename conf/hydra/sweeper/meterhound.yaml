@@ -12,6 +12,7 @@ n_trials: 24 # complete or pruned; failures do not count
 timeout: null # seconds after which no trial starts
 n_jobs: null # one per GPU, or else one per core, up to 8
 default_first: true
+scouts: 0 # opening trials that stop at their first report; the best quarter then run in full
 prune_on: null # the metric that the pruner watches; null is the objective
 confirm_top: 3
 confirm_seeds: 3 # the trial's own, and two more
