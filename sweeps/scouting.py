@@ -1,4 +1,4 @@
-"""A search's opening. A pruner lets its first trials run to the end, however poor, so they are chosen by a short look."""
+"""A search's opening. A pruner lets its first trials run to the end, so they are chosen by a short look."""
 
 import math
 from typing import Any
@@ -24,7 +24,7 @@ class Scouting:
         self.scouts = min(settings.scouts, room) if len(study.directions) == 1 else 0
 
     def next(self) -> tuple[dict[str, Any], dict[str, Any]] | None:
-        """The fixed parameters and the attributes of the next scout or promoted scout; None once the opening is over."""
+        """The fixed parameters and the attributes of the next scout or promoted scout, if one is due."""
         if not self.scouts:
             return None
         trials = self.study.get_trials(deepcopy=False)

@@ -12,7 +12,7 @@ model:
   feature_fraction: 0.2
 data:
   features: context
-  draws: 40
+  draws: 32
   epoch_size: 12000
   tampering:
     rate: 0.4

@@ -42,10 +42,10 @@ class Injector:
         joined = rng.integers(count, size=customers) * (rng.random(customers) < LATE_JOINERS)
         size = np.where(np.arange(count) < joined[:, None], np.nan, rng.lognormal(0, SIZE_SPREAD, (customers, 1)))
 
-        step, size = (torch.tensor(each).to(self.weeks)[..., None, None] for each in (self.resolution[:, None], size))
+        step, factor = (torch.tensor(each).to(self.weeks)[..., None, None] for each in (self.resolution[:, None], size))
         varied = copy(self)
         varied.weeks = self.weeks[torch.arange(customers)[:, None], torch.from_numpy(order)]
-        varied.weeks.mul_(size / step).round_().mul_(step)
+        varied.weeks.mul_(factor / step).round_().mul_(step)
         rows = rows.assign(period=order[rows["customer"], rows["period"]])
         return varied, rows[rows["period"] >= joined[rows["customer"]]]
 

@@ -121,7 +121,7 @@ def test_a_plain_grid_is_hydras_own_and_saves_no_password(sweep, closed_address)
 
 
 def test_scouts_stop_at_once_and_the_best_of_them_run_in_full(sweep):
-    settings = "scouts=8 n_trials=15 n_jobs=1 default_first=false".split()
+    settings = ["scouts=8", "n_trials=15", "n_jobs=1", "default_first=false"]
     sweep.run("search=bowl", "hydra/sweeper/pruner=none", *(f"hydra.sweeper.{each}" for each in settings))
     trials = sweep.study().trials
     scouts, promoted = trials[:5], trials[5:7]  # a third of the trials, and a quarter of those

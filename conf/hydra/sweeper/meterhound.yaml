@@ -1,7 +1,7 @@
 defaults:
   - _self_
   - sampler: tpe
-  - pruner: median
+  - pruner: percentile
 
 _target_: hydra_plugins.meterhound_sweeper.sweeper.SearchSweeper
 _recursive_: false
