@@ -10,8 +10,8 @@ def view(weeks, week):
 
 
 def test_a_halved_week_is_set_against_each_month_that_there_is():
-    weeks = torch.full((1, 9, 7, 48), 1.99)
-    weeks[0, :4], weeks[0, 8] = 3.99, 0.99
+    weeks = torch.full((1, 9, 7, 48), 1.998)
+    weeks[0, :4], weeks[0, 8] = 3.998, 0.998
     months = view(weeks, 8)["monthly_change"][0].numpy()
     assert months == pytest.approx([*[np.nan] * 4, np.log(1 / 4), np.log(1 / 2)], nan_ok=True, abs=1e-5)
 

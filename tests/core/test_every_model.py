@@ -22,7 +22,7 @@ SIZES = {
     "tou": "--customers 300 --months 20",
     "labelled": "--customers 700 --days 60",
 }
-QUICK = {"trainer.max_epochs": 4, "data.draws": 2, "model.trees": 30, "model.members": 1, "data.folds": 1}
+QUICK = {"trainer.max_epochs": 15, "data.draws": 2, "model.trees": 30, "model.steps": 200, "model.networks": 2}
 
 
 @pytest.fixture(scope="module")

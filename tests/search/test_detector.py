@@ -14,7 +14,12 @@ TRAIN = Path(__file__).parents[2] / "train.py"
 def test_the_winner_is_its_trial_again_and_the_printed_command_repeats_it(tmp_path):
     sweep = Sweep(tmp_path, TRAIN, name="搜索 (50%?)")
     small = ["trainer.max_epochs=2", "data.epoch_size=256", "data.simulator.customers=200", "logger=csv"]
-    quick = ["hydra.sweeper.n_trials=3", "hydra.sweeper.confirm_seeds=1", "hydra.sweeper.n_jobs=1"]
+    quick = [
+        "hydra.sweeper.n_trials=3",
+        "hydra.sweeper.confirm_seeds=1",
+        "hydra.sweeper.n_jobs=1",
+        "hydra.sweeper.scouts=0",
+    ]
     output = sweep.run(
         "search=lstm_wnn", "objective=top_n", "objective.n=10", *small, *quick, "hydra.sweeper.cpus_per_trial=1"
     )
