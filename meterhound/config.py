@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, cast
 
 import hydra
@@ -27,7 +28,8 @@ def normalised(override: str, multirun: bool = False) -> str:
     if not value or value[0] in "'\"" or value == "null":
         return override
     if key.lstrip("+") == "data.path":
-        return f"{key}={','.join(map(as_text, value.split(',') if multirun else [value]))}"
+        several = multirun and not Path(value).expanduser().exists()
+        return f"{key}={','.join(map(as_text, value.split(',') if several else [value]))}"
     if key in PATH_KEYS:  # output folders may hold interpolations, such as ${now:%H-%M}
         return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
     if key == "objective" and not all((files("conf") / "objective" / f"{n}.yaml").is_file() for n in value.split(",")):

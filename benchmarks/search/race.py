@@ -28,11 +28,11 @@ from meterhound.config import compose, plain
 from sweeps.dimensions import Scalar, points
 
 HERE = Path(__file__).resolve().parent
-TRIALS, SEEDS, NOISE_SEEDS, OUR_LIMIT = 24, (0, 1, 2), 5, 240
+TRIALS, SEEDS, NOISE_SEEDS, OUR_LIMIT = 24, (0, 1, 2), 5, 120
 COMMON = ["objective=auroc", "monitor=auroc", "patience=null", "logger=none"]
 # Sized so that the stock stack takes about five minutes.
 JOBS = {
-    "lstm_wnn": ("london", ["data.epoch_size=8192", "trainer.max_epochs=20"]),
+    "lstm_wnn": ("london", ["data.epoch_size=8192", "data.variation=0", "trainer.max_epochs=20"]),
     "lenet_dnn": ("district", ["data.split=customer"]),
 }
 

@@ -3,6 +3,7 @@ data:
   _target_: datamodules.weekly.module.WeeklyData
   simulator: {customers: 400, days: 196, seed: 0}
   trusted_weight: 3  # of a week that an inspection found honest
+  variation: 0       # training resizes honest load by a random factor, whose logarithm has this spread
 
   # Training theft, drawn afresh each epoch.
   tampering:

@@ -12,6 +12,7 @@ model:
   feature_fraction: 0.2
 data:
   features: context
+  variation: 0.3
   draws: 32
   epoch_size: 12000
   tampering:

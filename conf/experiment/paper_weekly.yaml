@@ -9,6 +9,7 @@ model:
   weight_decay: 0
   averaging: 0
 data:
+  variation: 0
   split: rows
   test_share: 0.3
   val_share: 0.07
@@ -17,6 +18,7 @@ data:
     rate: 0.2
     shares: {scale: 0.1, bypass: 0.2, random_scale: 0.2, random_mean: 0.2, flatten: 0.1, reverse: 0.2}
   exam: {schedule: weeks}
+patience: 10
 trainer:
   max_epochs: 30
 threshold: 0.5  # the larger of the two outputs

@@ -12,3 +12,4 @@ model:
   min_gain: 0  # bits, weighted by the node's share of the samples
 data:
   features: long_term
+  variation: 0.3

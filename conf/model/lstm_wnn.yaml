@@ -17,10 +17,11 @@ model:
   positive_weight: 1
 data:
   epoch_size: 16384
+  variation: 0.35
   tampering:
     # Most of what is hard to see. One scaled week looks like a smaller home, so it would teach only noise.
     shares: {scale: 0.02, bypass: 0.25, random_scale: 0.3, random_mean: 0.13, flatten: 0.08, reverse: 0.22}
 check_growth: 0.25
-patience: 10
+patience: 25
 trainer:
-  max_epochs: 40
+  max_epochs: 75

@@ -11,4 +11,5 @@ model:
   gamma: 0.5  # divided by the number of features
 data:
   features: long_term
+  variation: 0.3
   epoch_size: 20000  # fitting time grows with its square

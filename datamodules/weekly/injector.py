@@ -13,7 +13,7 @@ from datamodules.tables.model import Tables
 from datamodules.weekly.tampering import MODE_NAMES, Tampering, meter_resolution, plan_tampering, tamper
 
 LATE_JOINERS = 0.15
-SIZE_SPREAD = 0.3
+MOST_HISTORIES = 1500
 
 
 def groups_of(tables: Tables) -> np.ndarray:
@@ -31,7 +31,26 @@ class Injector:
         self.confirmed = np.zeros(len(weeks), bool)
         self.confirmed[part.rows.loc[part.rows["confirmed"], "customer"]] = True
 
-    def varied(self, rows: pd.DataFrame, rng: np.random.Generator) -> tuple[Self, pd.DataFrame]:
+    def some_customers(self, rows: pd.DataFrame, rng: np.random.Generator) -> tuple[Self, pd.DataFrame]:
+        """At most MOST_HISTORIES, numbered anew, so that a draw of whole histories does not grow with the fleet."""
+        if len(self.weeks) <= MOST_HISTORIES:
+            return self, rows
+        chosen, fewer = np.sort(rng.choice(len(self.weeks), MOST_HISTORIES, replace=False)), copy(self)
+        fewer.weeks = self.weeks[torch.from_numpy(chosen)]
+        fewer.groups, fewer.resolution, fewer.confirmed = (
+            self.groups[chosen],
+            self.resolution[chosen],
+            self.confirmed[chosen],
+        )
+        rows = rows[rows["customer"].isin(chosen)]
+        return fewer, rows.assign(customer=np.searchsorted(chosen, rows["customer"]))
+
+    def _resized(self, weeks: Tensor, customers: np.ndarray, size: np.ndarray) -> Tensor:
+        """In place, and at each meter's resolution. `customers` and `size` go with the leading axes of `weeks`."""
+        step, factor = (torch.tensor(each).to(weeks)[..., None, None] for each in (self.resolution[customers], size))
+        return weeks.mul_(factor / step).round_().mul_(step)
+
+    def varied(self, rows: pd.DataFrame, variation: float, rng: np.random.Generator) -> tuple[Self, pd.DataFrame]:
         """Other honest histories from the same customers, since a model soon learns a few hundred by heart.
 
         Each home is resized, half the time the weeks run in reverse order, and some customers join late.
@@ -40,35 +59,44 @@ class Injector:
         backwards = ~self.confirmed & (rng.random() < 0.5)
         order = np.where(backwards[:, None], np.arange(count)[::-1], np.arange(count))
         joined = rng.integers(count, size=customers) * (rng.random(customers) < LATE_JOINERS)
-        size = np.where(np.arange(count) < joined[:, None], np.nan, rng.lognormal(0, SIZE_SPREAD, (customers, 1)))
+        size = np.where(np.arange(count) < joined[:, None], np.nan, rng.lognormal(0, variation, (customers, 1)))
 
-        step, factor = (torch.tensor(each).to(self.weeks)[..., None, None] for each in (self.resolution[:, None], size))
-        varied = copy(self)
-        varied.weeks = self.weeks[torch.arange(customers)[:, None], torch.from_numpy(order)]
-        varied.weeks.mul_(factor / step).round_().mul_(step)
+        varied, everyone = copy(self), np.arange(customers)[:, None]
+        varied.weeks = self._resized(self.weeks[torch.from_numpy(everyone), torch.from_numpy(order)], everyone, size)
         rows = rows.assign(period=order[rows["customer"], rows["period"]])
         return varied, rows[rows["period"] >= joined[rows["customer"]]]
 
     def _inject(
-        self, cells: tuple[np.ndarray, ...], rows: pd.DataFrame, tampering: Tampering, rng: np.random.Generator
+        self,
+        cells: tuple[np.ndarray, ...],
+        rows: pd.DataFrame,
+        tampering: Tampering,
+        variation: float,
+        rng: np.random.Generator,
     ) -> tuple[Tensor, pd.DataFrame]:
         mode, strength = plan_tampering(self.groups, self.weeks.shape[1], tampering, rng)
         mode[self.confirmed] = 0
         honest = self.weeks[tuple(map(torch.tensor, cells))]
+        if variation:
+            size = rng.lognormal(0, variation, len(honest))
+            honest = self._resized(honest, cells[0], size).roll(int(rng.integers(7)), dims=1)
         recorded = tamper(honest, mode[cells], strength[cells], self.resolution[cells[0]], tampering.ranges, rng)
         row_mode = np.where(rows["confirmed"], len(MODE_NAMES), mode[rows["customer"], rows["period"]])
         names = pd.Categorical.from_codes(row_mode, [*MODE_NAMES, "confirmed"])
         return recorded, rows.assign(label=(row_mode > 0).astype(int), mode=names).reset_index(drop=True)
 
     def single_weeks(
-        self, rows: pd.DataFrame, tampering: Tampering, rng: np.random.Generator
+        self, rows: pd.DataFrame, tampering: Tampering, variation: float, rng: np.random.Generator
     ) -> tuple[Tensor, pd.DataFrame]:
-        """The rows' own weeks, [rows, 7, 48], and the rows with their labels."""
-        return self._inject((rows["customer"].to_numpy(), rows["period"].to_numpy()), rows, tampering, rng)
+        """The rows' own weeks, [rows, 7, 48], and the rows with their labels.
+
+        With `variation`, each week is first resized, and the days are rotated.
+        """
+        return self._inject((rows["customer"].to_numpy(), rows["period"].to_numpy()), rows, tampering, variation, rng)
 
     def whole_histories(
         self, rows: pd.DataFrame, tampering: Tampering, rng: np.random.Generator
     ) -> tuple[Tensor, pd.DataFrame]:
         """Every week of every customer, [customers, weeks, 7, 48], and the rows with their labels."""
-        recorded, rows = self._inject(np.nonzero(np.ones(self.weeks.shape[:2])), rows, tampering, rng)
+        recorded, rows = self._inject(np.nonzero(np.ones(self.weeks.shape[:2])), rows, tampering, 0, rng)
         return recorded.view_as(self.weeks), rows

@@ -32,6 +32,7 @@ class WeeklySettings(DataSettings):
     exam: WeeklyExam
     tampering: Tampering
     trusted_weight: PositiveFloat
+    variation: float = Field(ge=0, le=2)
     features: Literal["paper", "hand", "long_term", "context"]
 
 
@@ -112,13 +113,15 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
         part, settings = self.part("train"), self.settings
         injector = self.prepared("injector", lambda: Injector(part, self._weeks(part.tables)), self.device)
         rows = part.rows
+        if settings.features in HISTORY_VIEWS:
+            injector, rows = injector.some_customers(rows, rng)
         if settings.epoch_size is not None and settings.epoch_size < len(rows):
             rows = rows.iloc[np.sort(rng.choice(len(rows), settings.epoch_size, replace=False))]
         if settings.features in WEEK_VIEWS:
-            weeks, rows = injector.single_weeks(rows, settings.tampering, rng)
+            weeks, rows = injector.single_weeks(rows, settings.tampering, settings.variation, rng)
             inputs = WEEK_VIEWS[settings.features](weeks)
         else:
-            injector, rows = injector.varied(rows, rng)
+            injector, rows = injector.varied(rows, settings.variation, rng)
             weeks, rows = injector.whole_histories(rows, settings.tampering, rng)
             inputs = self._view(weeks, self.periods(part.tables), rows)
         weight = np.where(rows["trusted"] & (rows["label"] == 0), settings.trusted_weight, 1.0)

@@ -41,9 +41,12 @@ class Usage:
 
 
 class Fall:
-    """As it looked at the end of one period. Arrays are [customers], unless they say otherwise."""
+    """As it looked at the end of one period. Arrays are [customers], unless they say otherwise.
 
-    def __init__(self, usage: Usage, first_day: np.datetime64, last_day: np.datetime64) -> None:
+    `starts_now` is for a verdict on what began in the period itself, which leaves no date to look for.
+    """
+
+    def __init__(self, usage: Usage, first_day: np.datetime64, last_day: np.datetime64, starts_now: bool) -> None:
         self.unit, stop = usage.unit, int(usage.position(last_day + 1))
         first = max(stop - LOOK_BACK[self.unit], 0)
         self.times, self.kwh = usage.times[first:stop], usage.kwh[first:stop]
@@ -57,7 +60,7 @@ class Fall:
         size = own.mean(times - reach, times) - own.mean(times, self.end)
         strength = size / np.sqrt(1 / (before + 1e-3) + 1 / (after + 1e-3))
         strength[np.minimum(before, after) < SHORTEST[self.unit]] = np.nan
-        self.at = at = best_time(strength)
+        self.at = at = np.full(len(usage.area), self.period_start) if starts_now else best_time(strength)
 
         self.season = np.exp(season)  # [times, customers]
         recorded, seasons = Running(self.kwh), Running(self.season)

@@ -94,7 +94,7 @@ def score_partition(saved: SavedModel, tables: Tables, request: Request) -> Iter
     everyone, place = pd.RangeIndex(len(cells)), tables.attributes().filter(["area_id"]).reset_index(drop=True)
     for period in wanted:
         first_day, last_day = first_days(periods)[period], last_days(periods)[period]
-        fall = Fall(usage, first_day, last_day)
+        fall = Fall(usage, first_day, last_day, starts_now=data.task == "tou")
         found = outputs.iloc[by_period.get(period, [])].set_index("customer").drop(columns="period").reindex(everyone)
 
         explained = explanations(tables, fall, last_day)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from datamodules.monthly.district import District
 from datamodules.running import Running, known_mean, ratio
-from datamodules.tables.model import ALARMS, SLOTS_PER_DAY, Tables
+from datamodules.tables.model import ALARMS, REGISTERS, SLOTS_PER_DAY, Tables
 from meterhound.scoring.history import Fall
 
 MOST_REASONS = 3
@@ -81,6 +81,19 @@ def shape_signs(tables: Tables, fall: Fall) -> Iterator[Sign]:
         yield Sign(moved, "The busiest hour moved from {:02d}:00 to {:02d}:00.".format, (was, hour))
 
 
+def register_signs(tables: Tables, fall: Fall) -> Iterator[Sign]:
+    month = fall.first + fall.period_start
+    before, now = tables.series.values[:, max(month - 1, 0)], tables.series.values[:, month]
+    moved = np.nan_to_num(np.abs(now - before))
+    register, rows = moved.argmax(1), np.arange(len(now))
+    names = np.array([name.replace("_", " ") for name in REGISTERS])
+    yield Sign(
+        moved.max(1) > 0.1 * np.nansum(before, axis=1),
+        "The {} register moved most, from {:.0f} to {:.0f} kWh.".format,
+        (names[register], before[rows, register], now[rows, register]),
+    )
+
+
 def level_signs(fall: Fall, area: np.ndarray) -> Iterator[Sign]:
     """The last two always apply, so that nobody has fewer than two reasons."""
     now, per = fall.kwh[fall.period_start :], _per(fall)
@@ -107,6 +120,8 @@ def reasons(tables: Tables, fall: Fall, area: np.ndarray, wanted: np.ndarray, di
         signs += loss_signs(fall, district)
     if tables.series.times.dtype == "datetime64[m]":
         signs += shape_signs(tables, fall)
+    if tables.series.values.shape[2] == len(REGISTERS):
+        signs += register_signs(tables, fall)
     signs += level_signs(fall, area)
 
     text, given = np.full(len(area), "", object), np.zeros(len(area), int)

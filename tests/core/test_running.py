@@ -113,6 +113,9 @@ def test_paths_work_as_typed(meterhound, tmp_path):
     assert len(pd.read_csv(run / "名单.csv")) == 40
     assert "val/auroc" in pd.read_csv(run / "log" / "metrics.csv")
 
+    meterhound(f"train -m {SMALL} logger=none seed=1,2", f"data.path={data}", f"hydra.sweep.dir={tmp_path / 'grid'}")
+    assert sorted(path.parent.name for path in (tmp_path / "grid").glob("*/metrics.json")) == ["0", "1"]
+
 
 def test_folds_report_mean_and_spread(train):
     metrics = train(SMALL, "data.folds=3", "trainer.max_epochs=1")[1]

@@ -156,3 +156,13 @@ def test_a_dataframe_is_scored_like_its_file(run, area):
     pd.testing.assert_frame_equal(load_run(run.folder).score(daily), run.score(str(area / "daily.csv")))
     with pytest.raises(InputError, match="not a finished run"):
         load_run(area)
+
+
+def test_a_time_of_use_verdict_dates_from_its_own_month_and_names_the_register(train):
+    folder, _ = train("model=lightgbm data=tou_diff model.trees=10 data.simulator={customers:200,months:16}")
+    months = pd.period_range("2013-01", periods=20, freq="M").astype(str)
+    peak = [400.0] * 8 + [200.0] * 11 + [20.0]  # an old fall, and a new one
+    registers = pd.DataFrame({"customer_id": "1", "month": months, "import_peak": peak, "import_valley": 50.0})
+    (meter,) = load_run(folder).score(registers).to_dict("records")
+    assert (meter["start_date"], meter["kwh_lost"]) == (pd.Timestamp("2014-08-01"), 180)
+    assert "The import peak register moved most, from 200 to 20 kWh." in meter["reasons"]

@@ -144,3 +144,12 @@ def test_a_gpu_holds_the_data_and_injects_the_same_theft():
     expected, found = (data.training_samples(0).inputs["week"] for data in (on_cpu, on_gpu))
     assert found.is_cuda
     assert torch.allclose(found.cpu(), expected, atol=0.0011)  # a tie may round the other way
+
+
+def test_a_draw_of_histories_takes_a_bounded_number_of_customers(monkeypatch):
+    monkeypatch.setattr("datamodules.weekly.injector.MOST_HISTORIES", 10)
+    overrides = ["data.simulator={customers:60,days:56}", "data.features=context", "data.tampering.shares.flatten=9"]
+    samples = build_data(plain(compose(overrides))).training_samples(0)
+    assert samples.rows["customer"].nunique() == 10
+    flat = samples.inputs["features"][:, GROUPS["steps"].start + 3].numpy() == 0  # three steps in four are zero
+    assert flat[samples.rows["mode"] == "flatten"].all() and not flat[samples.rows["mode"] == "honest"].any()
