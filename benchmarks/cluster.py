@@ -48,6 +48,7 @@ def compare(overrides: list[str], repeats: int) -> None:
         "hydra.sweeper.cpus_per_trial=1",
         "hydra/sweeper/sampler=random",
         "hydra/sweeper/pruner=none",
+        "hydra.sweeper.scouts=0",
         *overrides,
     ]
 
@@ -90,7 +91,7 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--workers", type=int, nargs="+", default=[4, 8, 16, 32, 64])
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     if options.part == "compare":
         compare(options.overrides, options.repeats)
     else:
