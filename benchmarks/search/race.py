@@ -152,7 +152,7 @@ def time_to(goal, trials):
 def race(arguments, model):
     peers = {
         (peer, seed): kept(arguments.out / f"{model}-{peer}-{seed}", run_peer, peer, arguments, model, seed)
-        for seed in SEEDS
+        for seed in arguments.seeds
         for peer in ("stock", "ray")
     }
     noise = kept(arguments.out / f"{model}-noise", seed_noise, arguments, model, best(peers["stock", 0])["values"])
@@ -180,6 +180,7 @@ if __name__ == "__main__":
     for name in ("data", "peers", "out"):
         parser.add_argument(name, type=lambda text: Path(text).absolute())
     parser.add_argument("--models", nargs="+", default=list(JOBS))
+    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
     parser.add_argument("--peers-only", action="store_true")
     given = parser.parse_args()
     if rows := [row for model in given.models for row in race(given, model)]:
