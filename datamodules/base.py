@@ -18,6 +18,7 @@ from datamodules.exam_keys import EXAM_SETTINGS
 from datamodules.memo import Value, remembered
 from datamodules.samples import Batches, Part, Samples
 from datamodules.settings import DataSettings
+from datamodules.splits import PARTS, TRAIN, VAL
 from datamodules.tables import fingerprint, read_tables
 from datamodules.tables.model import Tables, Task
 
@@ -112,6 +113,10 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
     @property
     def has_test(self) -> bool:
         return self.settings.test_share > 0 or self.settings.folds > 1
+
+    def cells_of(self, name: str, parts: np.ndarray) -> np.ndarray:
+        """Where `parts`, from assign_parts, is this part. While refitting, `train` covers `val` too."""
+        return np.isin(parts, [TRAIN, VAL] if self.refitting and name == "train" else PARTS.index(name))
 
     def part(self, name: str) -> Part:
         part = self.prepared(f"{name} part", lambda: self.make_part(name))

@@ -19,7 +19,7 @@ from datamodules.labelled.shortcuts import find_shortcuts
 from datamodules.samples import Part, Samples, rows_of
 from datamodules.settings import DataSettings
 from datamodules.simulation.labelled import simulate_labelled
-from datamodules.splits import PARTS, TRAIN, VAL, assign_parts, sites
+from datamodules.splits import assign_parts, sites
 from datamodules.tables.model import Tables
 
 SHORTFALL = 0.1  # a series to score may be shorter than the model's by this share: a month of 28 days, say
@@ -112,8 +112,7 @@ class LabelledData(MeterDataModule[LabelledSettings]):
     def make_part(self, name: str) -> Part:
         labels = self._labels()
         parts = assign_parts(sites(self.tables), labels, 1, 1, self.settings, self.fold)
-        wanted = [TRAIN, VAL] if self.refitting and name == "train" else PARTS.index(name)
-        return Part(self.tables, rows_of(np.isin(parts, wanted) & (labels >= 0), label=labels))
+        return Part(self.tables, rows_of(self.cells_of(name, parts) & (labels >= 0), label=labels))
 
     def draw_training(self, rng: np.random.Generator) -> Samples:
         samples, size = self.samples("train"), self.settings.epoch_size

@@ -20,7 +20,7 @@ from datamodules.monthly.paper_features import category_shares, paper_features, 
 from datamodules.samples import Part, Samples, rows_of
 from datamodules.settings import DataSettings, ExamSettings, Share
 from datamodules.simulation.district import simulate_district
-from datamodules.splits import PARTS, TRAIN, VAL, assign_parts, first_test_period, sites
+from datamodules.splits import PARTS, assign_parts, first_test_period, sites
 from datamodules.tables.model import Tables
 
 DRAW_CUSTOMERS = 5000  # most customers in one draw of injected theft
@@ -119,8 +119,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
     def _side(self, name: str) -> tuple[Tables, np.ndarray]:
         parts, known = self.prepared("monthly split", self._split)
         tables = self.tables if name == "test" else known
-        wanted = [TRAIN, VAL] if self.refitting and name == "train" else PARTS.index(name)
-        return tables, np.isin(parts[:, : len(self.periods(tables))], wanted)
+        return tables, self.cells_of(name, parts[:, : len(self.periods(tables))])
 
     @property
     def exam_is_injected(self) -> bool:

@@ -16,7 +16,7 @@ from datamodules.samples import Part, Samples, rows_of
 from datamodules.settings import DataSettings, ExamSettings
 from datamodules.simulation.injection import EventMix
 from datamodules.simulation.registers import simulate_registers
-from datamodules.splits import PARTS, TRAIN, VAL, assign_parts, first_test_period, sites
+from datamodules.splits import PARTS, assign_parts, first_test_period, sites
 from datamodules.tables.model import CAUSES, Series, Tables
 from datamodules.tou.context import context_features
 from datamodules.tou.copies import where, with_events, with_short_histories
@@ -95,7 +95,7 @@ class TouData(MeterDataModule[TouSettings]):
     def recorded_part(self, name: str) -> Part:
         """A part before any injection, short histories included. Its tables hold its own meters, to its last month."""
         parts, comparable, examined = self.prepared("tou split", self._split)
-        cells = np.isin(parts, [TRAIN, VAL] if self.refitting and name == "train" else PARTS.index(name))
+        cells = self.cells_of(name, parts)
         if not (cells & examined).any():
             return Part(self.tables, pd.DataFrame())
         meters, months = np.flatnonzero(cells.any(axis=1)), np.flatnonzero(cells.any(axis=0))[-1] + 1

@@ -15,7 +15,7 @@ from datamodules.cases import case_labels, last_days
 from datamodules.samples import Part, Samples, rows_of
 from datamodules.settings import DataSettings, ExamSettings
 from datamodules.simulation.households import simulate_households
-from datamodules.splits import PARTS, TRAIN, VAL, assign_parts, first_test_period, sites
+from datamodules.splits import PARTS, assign_parts, first_test_period, sites
 from datamodules.tables.model import Series, Tables
 from datamodules.weekly.calendar import SLOTS_PER_WEEK, as_weeks, week_periods, whole_weeks
 from datamodules.weekly.injector import Injector, groups_of
@@ -81,7 +81,7 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
     def recorded_part(self, name: str) -> Part:
         """A part before any tampering. Its tables hold its own customers alone, up to its last week."""
         parts, scorable = self.prepared("weekly split", self._split)
-        cells = np.isin(parts, [TRAIN, VAL] if self.refitting and name == "train" else PARTS.index(name))
+        cells = self.cells_of(name, parts)
         if not (cells & scorable).any():
             return Part(self.tables, pd.DataFrame())
         customers, weeks = np.flatnonzero(cells.any(axis=1)), np.flatnonzero(cells.any(axis=0))[-1] + 1
