@@ -12,11 +12,11 @@ import pandas as pd
 import torch
 from lightning.pytorch import LightningDataModule
 
-from datamodules.batch import Batch, InputSpec
+from datamodules.batch import Batch, Batches, InputSpec
 from datamodules.errors import InputError
 from datamodules.exam_keys import EXAM_SETTINGS
 from datamodules.memo import Value, remembered
-from datamodules.samples import Batches, Part, Samples
+from datamodules.samples import Part, Samples
 from datamodules.settings import DataSettings
 from datamodules.splits import PARTS, TRAIN, VAL
 from datamodules.tables import fingerprint, read_tables
@@ -40,6 +40,7 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
         self.seed, self.fold = seed, fold
         self.refitting = False  # a final model also trains on the validation part
         self.device = torch.device("cpu")
+        self.before_epoch: Callable[[Batch], Batch] = dict  # what is done to an epoch's samples, all at once
         if self.settings.folds > 1 and self.settings.split == "time":
             raise InputError("data.folds needs a split by customer. Set data.split=customer.")
 
@@ -172,4 +173,4 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
         if size is not None:  # every process takes an equal share, and so an equal number of steps
             end = len(whole["label"]) // ranks * ranks
             whole = {name: values[rank:end:ranks] for name, values in whole.items()}
-        return Batches({name: values.to(self.device) for name, values in whole.items()}, size)
+        return Batches(self.before_epoch({name: values.to(self.device) for name, values in whole.items()}), size)

@@ -1,5 +1,6 @@
 """What a model sees of the data: batch types and label names."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from torch import Tensor
@@ -23,3 +24,19 @@ class InputSpec:
 
     shapes: dict[str, tuple[int, ...]]  # of one sample of each input
     causes: tuple[str, ...]  # one output for each
+
+
+class Batches:
+    """Slices of tensors that are already in memory: no per-row indexing and no collation, unlike a DataLoader."""
+
+    def __init__(self, whole: Batch, size: int | None) -> None:
+        self.whole = whole
+        rows = len(next(iter(whole.values())))
+        self.starts = range(0, rows, size or max(rows, 1))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __iter__(self) -> Iterator[Batch]:
+        for start in self.starts:
+            yield {name: values[start : start + self.starts.step] for name, values in self.whole.items()}

@@ -1,6 +1,6 @@
 """Customer-periods, before and after they become tensors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -59,19 +59,3 @@ class Samples:
             for name, values in ({"weight": np.ones(len(self))} | given).items()
         }
         return self.inputs | labels
-
-
-class Batches:
-    """Slices of tensors that are already in memory: no per-row indexing and no collation, unlike a DataLoader."""
-
-    def __init__(self, whole: Batch, size: int | None) -> None:
-        self.whole = whole
-        rows = len(next(iter(whole.values())))
-        self.starts = range(0, rows, size or max(rows, 1))
-
-    def __len__(self) -> int:
-        return len(self.starts)
-
-    def __iter__(self) -> Iterator[Batch]:
-        for start in self.starts:
-            yield {name: values[start : start + self.starts.step] for name, values in self.whole.items()}

@@ -32,6 +32,10 @@ class Detector(LightningModule, ABC):
     def prepare(self, training_batch: Callable[[], Batch]) -> None:
         """Fit scalers and the like on training samples, before the first epoch."""
 
+    def precomputed(self, batch: Batch, training: bool) -> Batch:
+        """A stand-in for `batch` until training ends, with whatever no longer learns worked out ahead."""
+        return batch
+
     def is_complete(self, epoch: int) -> bool:
         """False while a staged model is not yet worth validating."""
         return True

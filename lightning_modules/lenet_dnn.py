@@ -11,7 +11,8 @@ from torch.nn import functional
 from datamodules.batch import Batch, InputSpec
 from lightning_modules.layers.stacked import StackedConvolution, StackedLinear
 from lightning_modules.layers.standardise import Standardise
-from lightning_modules.network import NetworkDetector, checked
+from lightning_modules.network import checked
+from lightning_modules.two_part import TwoPartDetector, TwoPartNetwork
 
 KERNEL = 3
 
@@ -24,26 +25,42 @@ class LeNets(nn.Module):
         self.folds, (registers, length) = folds, shape
         self.standardise = Standardise(registers)
         sizes = [registers, *channels]
-        self.convolutions = nn.ModuleList(StackedConvolution(folds, *pair, KERNEL) for pair in pairwise(sizes))
-        for _ in channels:
-            length = (length - KERNEL + 1) // 2
+        convolutions = [StackedConvolution(folds, *pair, KERNEL) for pair in pairwise(sizes)]
+        self.convolutions = nn.Sequential(*convolutions)
+        for convolution in convolutions:
+            length = convolution.pooled(length)
         layers = [(StackedLinear(folds, *pair), nn.ReLU()) for pair in pairwise([length * channels[-1], *dense, 1])]
         self.dense = nn.Sequential(*[layer for pair in layers for layer in pair][:-1])
 
-    def forward(self, series: Tensor) -> Tensor:
+    def _scaled(self, series: Tensor) -> Tensor:
+        """[rows, 3, 31] → [3, 31, rows], against the month's own level, so that large and small customers are alike."""
+        load = series.permute(1, 2, 0).contiguous().clamp(min=0)
+        level = load[0].mean(0)
+        logs = (load + 0.05 * (level + 1)).log() - 0.8 * (level + 0.5).log()
+        return self.standardise(logs.permute(1, 2, 0)).permute(2, 0, 1)
+
+    def _logits(self, values: Tensor) -> Tensor:
+        return self.dense(self.convolutions(values).transpose(1, 2).flatten(1, 2))[:, 0]
+
+    def forward(self, series: Tensor, bfloat16: bool = False) -> Tensor:
         """[rows, 3, 31] → logits [folds, rows]."""
-        load = series.clamp(min=0).transpose(1, 2)
-        # Against the month's own level, so that a large and a small customer share their patterns.
-        level = load[:, :, :1].mean(1, keepdim=True)
-        values = self.standardise((load + 0.05 * level + 0.05).log() - 0.8 * (level + 0.5).log())
-        values = values.expand(self.folds, *values.shape)
-        for convolution in self.convolutions:
-            values = convolution(values)
-            values = torch.maximum(values[:, :, :-1:2], values[:, :, 1::2]).relu()
-        return self.dense(values.flatten(2))[..., 0]
+        values = self._scaled(series).to(torch.bfloat16 if bfloat16 else series.dtype)
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            return self._logits(values.expand(self.folds, *values.shape)).to(series.dtype)
+
+    def held_out(self, customers: Tensor) -> Tensor:
+        """[folds, rows]: the one LeNet that does not learn from each row."""
+        return customers % self.folds == torch.arange(self.folds, device=customers.device)[:, None]
+
+    def out_of_fold(self, series: Tensor, customers: Tensor) -> Tensor:
+        """logits [rows]. Each LeNet runs on its own rows alone, and on some others to make the counts equal."""
+        held_out = self.held_out(customers)
+        rows = held_out.argsort(dim=1, descending=True, stable=True)[:, : int(held_out.sum(1).max())]
+        logits = self._logits(self._scaled(series[rows.flatten()]).unflatten(2, rows.shape).permute(2, 0, 1, 3))
+        return (logits.new_zeros(held_out.shape).scatter(1, rows, logits) * held_out).sum(0)
 
 
-class LenetDnnNetwork(nn.Module):
+class LenetDnnNetwork(TwoPartNetwork):
     def __init__(self, spec: InputSpec, folds: int, channels: list[int], dense: list[int], hidden: list[int]) -> None:
         super().__init__()
         self.lenets = LeNets(folds, spec.shapes["series"], channels, dense)
@@ -52,16 +69,18 @@ class LenetDnnNetwork(nn.Module):
         layers = [(nn.Linear(*pair), nn.Tanh()) for pair in pairwise([features + 1, *hidden, 2])]
         self.second = nn.Sequential(*[layer for pair in layers for layer in pair][:-1])
 
-    def second_stage(self, first_logit: Tensor, table: Tensor) -> Tensor:
-        suspicion = first_logit.sigmoid()[:, None]
-        return self.second(torch.cat([8 * suspicion - 2, self.standardise(table.asinh())], dim=1))
+    def beside_table(self, first_logit: Tensor, table: Tensor) -> Tensor:
+        return torch.cat([8 * first_logit.sigmoid()[:, None] - 2, self.standardise(table.asinh())], dim=1)
 
-    def forward(self, batch: Batch) -> Tensor:
-        """series [rows, 3, 31], table [rows, 20] → logits [rows, 2]."""
-        return self.second_stage(self.lenets(batch["series"]).mean(0), batch["table"])
+    def settle(self, batch: Batch) -> Tensor:
+        """series [rows, 3, 31], table [rows, 20] → [rows, 21]."""
+        return self.beside_table(self.lenets(batch["series"]).mean(0), batch["table"])
+
+    def finish(self, settled: Tensor) -> Tensor:
+        return self.second(settled)
 
 
-class LenetDnn(NetworkDetector):
+class LenetDnn(TwoPartDetector):
     """The stages train in turn. The second learns from each customer's score by the LeNet that never saw them."""
 
     tasks = ("monthly",)
@@ -90,16 +109,19 @@ class LenetDnn(NetworkDetector):
         if self.is_complete(self.current_epoch):  # the first stage rests at its average
             self.learner.lenets.load_state_dict(self.network.lenets.state_dict())
 
+    def settle(self, batch: Batch, training: bool) -> Tensor:
+        if not training:
+            return super().settle(batch, training)
+        suspicion = self.network.lenets.out_of_fold(batch["series"], batch["customer"])
+        return self.network.beside_table(suspicion, batch["table"])
+
     def loss(self, batch: Batch) -> Tensor:
-        lenets = self.learner.lenets
-        held_out = batch["customer"] % lenets.folds == torch.arange(lenets.folds, device=self.device)[:, None]
         if self.is_complete(self.current_epoch):
-            with torch.no_grad():
-                out_of_fold = (lenets(batch["series"]) * held_out).sum(0)
-            logits = self.learner.second_stage(out_of_fold, batch["table"])
-            return self.weighted(functional.cross_entropy(logits, batch["label"], reduction="none"), batch)
-        logits = lenets(batch["series"])
+            return super().loss(batch)
+        lenets = self.learner.lenets
+        logits = lenets(batch["series"], self.trains_in_bfloat16)
         losses = functional.binary_cross_entropy_with_logits(
             logits, batch["label"].float().expand_as(logits), reduction="none"
         )
-        return self.weighted((losses * ~held_out).sum(0) / (lenets.folds - 1), batch, "series_weight")
+        seen = ~lenets.held_out(batch["customer"])
+        return self.weighted((losses * seen).sum(0) / (lenets.folds - 1), batch, "series_weight")

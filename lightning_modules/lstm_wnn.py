@@ -12,7 +12,8 @@ from datamodules.batch import Batch, InputSpec
 from lightning_modules.layers.standardise import Standardise
 from lightning_modules.layers.wavelet_front_end import WaveletFrontEnd, log_load
 from lightning_modules.layers.wavelet_nodes import Wavelet, WaveletLayer
-from lightning_modules.network import NetworkDetector, checked
+from lightning_modules.network import checked
+from lightning_modules.two_part import TwoPartDetector, TwoPartNetwork
 
 Widths = Annotated[list[PositiveInt], Field(min_length=1)]
 
@@ -22,12 +23,7 @@ def in_steps(values: Tensor, step: int) -> Tensor:
     return functional.pad(values, (-values.shape[1] % step, 0)).reshape(len(values), -1, step)
 
 
-def has_fast_bfloat16() -> bool:
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
-
-
-class LstmWnnNetwork(nn.Module):
+class LstmWnnNetwork(TwoPartNetwork):
     def __init__(
         self, slots: int, widths: list[int], step: int, hidden: list[int], wavelet: Wavelet, front_end: str | None
     ) -> None:
@@ -40,17 +36,21 @@ class LstmWnnNetwork(nn.Module):
         sizes = [widths[-1], *hidden]
         self.head = nn.Sequential(*(WaveletLayer(*pair, wavelet) for pair in pairwise(sizes)), nn.Linear(sizes[-1], 2))
 
-    def forward(self, batch: Batch, bfloat16: bool = False) -> Tensor:
-        """week [rows, 7, 48] → logits [rows, 2]."""
+    def settle(self, batch: Batch) -> Tensor:
+        """week [rows, 7, 48] → the first LSTM's steps, end to end."""
         week = batch["week"]
-        values = self.standardise(self.front_end(week) if self.front_end else log_load(week)).flatten(1)
-        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+        return self.standardise(self.front_end(week) if self.front_end else log_load(week)).flatten(1)
+
+    def finish(self, settled: Tensor) -> Tensor:
+        """The LSTMs run in the precision that they are given."""
+        values = settled
+        with torch.autocast("cpu", torch.bfloat16, enabled=settled.dtype == torch.bfloat16):
             for lstm in self.cascade:
                 values = lstm(in_steps(values, lstm.input_size))[1][0][0]  # type: ignore[arg-type]
-        return self.head(values.to(week.dtype))
+        return self.head(values.to(self.standardise.mean.dtype))
 
 
-class LstmWnn(NetworkDetector):
+class LstmWnn(TwoPartDetector):
     tasks = ("weekly",)
     needs = ("week",)
 
@@ -63,13 +63,11 @@ class LstmWnn(NetworkDetector):
         hidden: Widths,
         wavelet: Wavelet,
         front_end: str | None,
-        bfloat16: bool,
         **training: Any,
     ) -> None:
         slots = spec.shapes["week"][-1]
         super().__init__(LstmWnnNetwork(slots, widths, readings_per_step, hidden, wavelet, front_end), **training)
-        self.trains_in_bfloat16 = bfloat16 and has_fast_bfloat16()
 
-    def loss(self, batch: Batch) -> Tensor:
-        logits = self.learner(batch, bfloat16=self.trains_in_bfloat16 and batch["week"].is_cpu)
-        return self.weighted(functional.cross_entropy(logits, batch["label"], reduction="none"), batch)
+    def settle(self, batch: Batch, training: bool) -> Tensor:
+        settled = super().settle(batch, training)
+        return settled.bfloat16() if self.trains_in_bfloat16 else settled

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, distributed
 
 from datamodules.base import SCORING_BATCH
-from datamodules.batch import Batch
-from datamodules.samples import Batches, Samples
+from datamodules.batch import Batch, Batches
+from datamodules.samples import Samples
 from lightning_modules.detector import Detector
 from lightning_modules.metrics.detection import DetectionMetrics, threshold_reaching
 from lightning_modules.metrics.ranking import mean_average_precision

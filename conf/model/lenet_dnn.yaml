@@ -10,6 +10,7 @@ model:
   hidden: [15, 5]    # the second stage
   folds: 3           # LeNets, for the second stage's out-of-fold scores
   first_stage_epochs: 8
+  bfloat16: true     # train the LeNets in it, on processors that have it built in
   learning_rate: 0.003
   weight_decay: 0.1
   averaging: 0.99

@@ -1,5 +1,7 @@
 """Scaling that is fitted on training samples and saved with the weights."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -32,11 +34,11 @@ class Standardise(nn.Module):
 
 
 @torch.no_grad()
-def fit_standardisers(network: nn.Module, training: Batch) -> None:
-    """Fit every Standardise layer of the network to what reaches it."""
+def fit_standardisers(network: nn.Module, training: Batch, run: Callable[[Batch], object] | None = None) -> None:
+    """Fit every Standardise layer of the network to what reaches it. `run` is a part that reaches them all."""
     layers = [layer for layer in network.modules() if isinstance(layer, Standardise)]
     for layer in layers:
         layer.fitting = True
-    network({name: values[:FITTING_ROWS].cpu() for name, values in training.items()})
+    (run or network)({name: values[:FITTING_ROWS].cpu() for name, values in training.items()})
     for layer in layers:
         layer.fitting = False

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, cast
 
 import pandas as pd
@@ -30,6 +31,7 @@ class Examiner(Callback):
         self.best_value, self.best_epoch = -math.inf, -1
         self.best_rows: pd.DataFrame | None = None  # spares scoring them again; not kept in checkpoints
         self.out_of_patience = False
+        self._stand_in: Samples | None = None
         self._losses: list[Tensor] = []
 
     def on_train_batch_end(self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any) -> None:
@@ -51,7 +53,9 @@ class Examiner(Callback):
         due = grown and model.is_complete(epoch) and (epoch + 1) % (trainer.check_val_every_n_epoch or 1) == 0
         examined = due or epoch + 1 == trainer.max_epochs
         if examined:
-            rows = scored_rows(model, self.validation)
+            if self._stand_in is None:
+                self._stand_in = replace(self.validation, inputs=model.precomputed(self.validation.inputs, False))
+            rows = scored_rows(model, self._stand_in)
             figures = Marking.fitted(self.config, rows).headline(rows)
             record |= prefixed("val", figures)
             self._keep_if_best(model, rows, figures, epoch)
@@ -68,7 +72,9 @@ class Examiner(Callback):
             raise InputError(f"monitor={monitor} is not one of this task's metrics: {', '.join(figures)}.")
         value = figures[monitor] if direction(monitor) == "maximize" else -figures[monitor]
         if value > self.best_value or patience is None:
-            self.best, self.best_rows, self.best_value, self.best_epoch = model.export(), rows, value, epoch
+            self.best, self.best_value, self.best_epoch = model.export(), value, epoch
+            # A stand-in may be rounded, and what is reported must be what the saved model scores.
+            self.best_rows = rows if self._stand_in and self._stand_in.inputs is self.validation.inputs else None
         self.out_of_patience = patience is not None and epoch - self.best_epoch >= patience
 
     def state_dict(self) -> dict[str, Any]:

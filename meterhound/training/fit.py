@@ -4,6 +4,7 @@ import logging
 import time
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -108,6 +109,7 @@ def fit_detector(
     trainer = build_trainer(config, callbacks, logger, folder)
     if has_gradients:
         data.device = trainer.strategy.root_device
+        data.before_epoch = partial(model.precomputed, training=True)
 
     model.prepare(lambda: data.training_samples(0).batch())
     resumed = checkpoint if checkpoint and checkpoint.exists() else None

@@ -13,6 +13,8 @@ from datamodules.simulation.district import simulate_district
 from datamodules.simulation.households import simulate_households
 from datamodules.splits import TEST, assign_parts, sites
 from datamodules.tables import write_tables
+from lightning_modules.detector import Detector
+from lightning_modules.lstm_wnn import LstmWnn
 from meterhound.components import build_data
 from meterhound.config import compose, plain
 from meterhound.evaluation import Marking
@@ -95,6 +97,7 @@ def test_rule_2_nothing_is_fitted_on_the_test_part(train, tmp_path, model):
 
 def test_rule_2_a_trial_never_scores_the_test_part(tmp_path, monkeypatch):
     scored, original = [], meterhound.evaluation.predict
+    monkeypatch.setattr(LstmWnn, "precomputed", Detector.precomputed)  # so that the weeks can be recognised
     monkeypatch.setattr(meterhound.evaluation, "predict", lambda *given: scored.append(given[1]) or original(*given))
     metrics = run_experiment(compose([*WEEKLY.split(), "logger=none"]), tmp_path, trial=True)
     assert all(name.startswith("val/") for name in metrics)

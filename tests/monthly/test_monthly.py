@@ -16,6 +16,7 @@ from datamodules.simulation.district import simulate_district
 from datamodules.simulation.theft import RECORDED_SHARE, steal
 from datamodules.tables import read_tables, write_tables
 from lightning_modules.layers.stacked import StackedConvolution
+from lightning_modules.lenet_dnn import LeNets
 from meterhound import load_run
 from meterhound.components import build_data, build_model
 from meterhound.config import compose, plain
@@ -114,9 +115,19 @@ def test_published_lists_by_hand(village):
 
 
 def test_a_stacked_convolution_is_torchs_own():
-    layer, values = StackedConvolution(2, 3, 6, 3), torch.rand(2, 4, 31, 3)
+    layer, values = StackedConvolution(2, 3, 6, 3), torch.randn(2, 3, 31, 4)
+    layer.bias.data.normal_()
     kernel = layer.weight[1].reshape(3, 3, 6).permute(2, 1, 0)
-    assert torch.allclose(layer(values)[1], functional.conv1d(values[1].mT, kernel, layer.bias[1, 0]).mT, atol=1e-5)
+    expected = functional.max_pool1d(functional.conv1d(values[1].permute(2, 0, 1), kernel, layer.bias[1, 0]), 2).relu()
+    assert torch.allclose(layer(values)[1].permute(2, 0, 1), expected, atol=1e-5)
+
+
+@given(st.lists(st.integers(0, 20), min_size=1, max_size=30))
+def test_out_of_fold_scores_are_those_of_the_lenet_that_never_saw_the_customer(customers):
+    lenets, customers = LeNets(3, (3, 31), [6, 16], [8]), torch.tensor(customers)
+    series = torch.rand(len(customers), 3, 31)
+    expected = lenets(series)[customers % 3, torch.arange(len(customers))]
+    assert torch.allclose(lenets.out_of_fold(series, customers), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("second_stage", [False, True])
@@ -131,8 +142,11 @@ def test_the_stages_train_apart_and_out_of_fold(second_stage, monkeypatch):
     lenets, second = model.learner.lenets.convolutions[0].weight, model.learner.second[0].weight
     assert (lenets.grad is None, second.grad is None) == (second_stage, not second_stage)
     if second_stage:
-        lenets.data[1:] = 0
+        settled = model.network.lenets.convolutions[0].weight
+        settled.data[1:] = 0
         assert model.loss(batch) == loss
+        settled.data[0] = 0
+        assert model.loss(batch) != loss
     else:
         assert lenets.grad.flatten(1).any(1).tolist() == [False, True, True]
 

@@ -1,0 +1,32 @@
+"""Working out a network's settled part ahead must change nothing but the time."""
+
+import pytest
+import torch
+
+from meterhound.components import build_data, build_model
+from meterhound.config import compose, plain
+
+SMALL = {
+    "lstm_wnn": ["data.simulator.customers=60", "data.simulator.days=196"],
+    "lenet_dnn": ["data.simulator.customers=600", "data.simulator.days=365"],
+}
+
+
+@pytest.mark.parametrize("name", SMALL)
+@pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-5), (True, 1e-2)])
+def test_a_stand_in_scores_and_trains_as_the_batch_itself(name, bfloat16, tolerance, monkeypatch):
+    config = plain(compose([f"model={name}", f"model.bfloat16={bfloat16}", *SMALL[name]]))
+    data = build_data(config)
+    torch.manual_seed(0)
+    model, batch = build_model(config, data.input_spec()), data.training_samples(0).batch()
+    model.prepare(lambda: batch)
+    monkeypatch.setattr(model, "is_complete", lambda epoch: True)
+    assert len(batch["label"]) > 1024  # more than one piece
+
+    stand_in = model.precomputed(batch, training=False)
+    assert stand_in.keys().isdisjoint(data.input_spec().shapes)
+    assert torch.allclose(model(stand_in), model(batch), atol=tolerance)
+
+    last = lambda whole: {key: values[-100:] for key, values in whole.items()}  # noqa: E731
+    ahead = model.loss(last(model.precomputed(batch, training=True)))
+    assert torch.isclose(ahead, model.loss(last(batch)), atol=tolerance)
