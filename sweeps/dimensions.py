@@ -1,6 +1,7 @@
 """One searched setting: from Hydra's sweep notation to Optuna's distributions."""
 
 import json
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,29 @@ def points(name: str, distribution: BaseDistribution) -> list[Any]:
         count = round((distribution.high - distribution.low) / distribution.step) + 1
         return [round(distribution.low + index * distribution.step, 12) for index in range(count)]
     raise SweepError(f"A grid cannot cover the interval of {name}: give it a choice or a range.")
+
+
+def value_at(span: Any, position: float) -> Any:
+    """The value that far along a distribution, from 0 to just under 1."""
+    if isinstance(span, CategoricalDistribution):
+        return span.choices[int(position * len(span.choices))]
+    if span.step and not span.log:
+        count = round((span.high - span.low) / span.step) + 1
+        return round(span.low + int(position * count) * span.step, 12)
+    value = span.low * (span.high / span.low) ** position if span.log else span.low + (span.high - span.low) * position
+    return round(value) if isinstance(span, IntDistribution) else float(value)
+
+
+def position_of(span: Any, value: float) -> float:
+    """How far along a numeric distribution the value lies, from 0 to 1."""
+    low, high, value = map(math.log if span.log else float, (span.low, span.high, value))
+    return (value - low) / (high - low) if high > low else 0.5
+
+
+def ascending(span: BaseDistribution) -> BaseDistribution:
+    """With its choices in order, if they are numbers."""
+    numbers = isinstance(span, CategoricalDistribution) and all(isinstance(each, int | float) for each in span.choices)
+    return CategoricalDistribution(sorted(span.choices)) if numbers else span  # type: ignore[attr-defined]
 
 
 @dataclass
@@ -84,6 +108,12 @@ class Listed:
 
     def draw(self, name: str, pick: Pick) -> list[Any]:
         return [self.each.draw(f"{name}.{index}", pick) for index in range(self.length.draw(f"{name}.length", pick))]
+
+    def shortest(self, name: str, size: float) -> dict[str, Any]:
+        """The parameters of the shortest list whose items are all that far along their range."""
+        length = value_at(ascending(self.length.distribution), 0)
+        item = value_at(ascending(self.each.distribution), size)
+        return {f"{name}.length": length} | {f"{name}.{index}": item for index in range(length)}
 
     def locate(self, name: str, value: Any) -> dict[str, tuple[BaseDistribution, Any]]:
         if not isinstance(value, list):

@@ -42,6 +42,7 @@ class Ledger:
 
     def _queue_again(self, trial: FrozenTrial) -> None:
         marks = {"default": is_default(trial), "repeats": trial.number, "deaths": trial.user_attrs.get("deaths", 0)}
+        marks |= {role: True for role in ("scout", "lead") if trial.user_attrs.get(role)}
         self.queue.append((trial.system_attrs.get("fixed_params", {}) | trial.params, marks))
 
     def abandon_running(self) -> None:

@@ -20,6 +20,8 @@ from sweeps.settings import Settings
 from sweeps.worker import DIED, Outcome, Progress, serve
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+# glibc would hand each step's tensors back to the system, and fault them in again for the next.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20)}
 # Each worker holds a copy of the data, and a sampler learns nothing from trials that run side by side.
 MOST_BY_DEFAULT = 8
 
@@ -70,7 +72,7 @@ class ProcessPool(Pool):
         self.workers: dict[int, tuple[BaseProcess, Connection]] = {}
 
     def _start(self, slot: int) -> None:
-        variables = dict.fromkeys(THREAD_VARIABLES, str(self.threads))
+        variables = dict.fromkeys(THREAD_VARIABLES, str(self.threads)) | KEEP_FREED_MEMORY
         if self.gpus:
             variables["CUDA_VISIBLE_DEVICES"] = self.gpus[slot % len(self.gpus)]
         # A forked child hangs once its parent has used OpenMP.

@@ -73,6 +73,8 @@ class Search:
         if not (drawn := self.ledger.next()):
             return False
         trial, values = drawn
+        if is_scout(trial):
+            values = values | self.settings.scout_with
         folder = trial_folder(self.folder, trial.number)
         folder.mkdir(exist_ok=True)
         (folder / "values.json").write_text(json.dumps(values, indent=2), encoding="utf-8")

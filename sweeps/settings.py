@@ -20,6 +20,7 @@ class Settings:
     n_jobs: int | None
     default_first: bool
     scouts: int
+    scout_with: dict[str, Any]
     prune_on: str | None
     confirm_top: int
     confirm_seeds: int

@@ -94,12 +94,15 @@ class Space:
             found |= entry.dimension.locate(entry.name, self.request.default(entry.key))
         return found
 
-    def shortest_lists(self) -> dict[str, Any]:
-        """The parameters that give every list, such as the widths of layers, its fewest items."""
-        lengths = {
-            f"{each.name}.length": each.dimension.length for each in self.entries if isinstance(each.dimension, Listed)
-        }
-        return {name: min(points(name, length.distribution)) for name, length in lengths.items()}
+    def point(self, pick: Pick, size: float) -> dict[str, Any]:
+        """The parameters of one point. Lists, such as layers' widths, set its cost: they follow `size`, not `pick`."""
+        sized: dict[str, Any] = {}
+        for entry in self.entries:
+            if isinstance(entry.dimension, Listed):
+                sized |= entry.dimension.shortest(entry.name, size)
+        params: dict[str, Any] = {}
+        self.draw(lambda name, span: params.setdefault(name, sized[name] if name in sized else pick(name, span)))
+        return params
 
     def grid(self, decided: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """The parameters of every point that agrees with `decided`."""

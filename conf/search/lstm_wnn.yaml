@@ -4,7 +4,8 @@ defaults:
 
 hydra:
   sweeper:
-    scouts: 8
+    n_trials: 36
+    scouts: 12
     params:
       model.widths: {length: "range(1, 5)", each: "choice(48, 96, 144, 192, 240, 288)"}
       model.wavelet: choice(morlet, morl, mexh, gaus1, gaus2)

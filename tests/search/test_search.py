@@ -118,14 +118,3 @@ def test_a_plain_grid_is_hydras_own_and_saves_no_password(sweep, closed_address)
     assert output.count("plain run") == 4 and "plain run 3 with x=2" in output
     assert not (sweep.folder / "study.db").exists()
     assert "hunter2" not in output + (sweep.folder / "multirun.yaml").read_text()
-
-
-def test_scouts_stop_at_once_and_the_best_of_them_run_in_full(sweep):
-    settings = ["scouts=8", "n_trials=15", "n_jobs=1", "default_first=false"]
-    sweep.run("search=bowl", "hydra/sweeper/pruner=none", *(f"hydra.sweeper.{each}" for each in settings))
-    trials = sweep.study().trials
-    scouts, promoted = trials[:5], trials[5:7]  # a third of the trials, and a quarter of those
-    assert [(trial.state.name, len(trial.intermediate_values)) for trial in scouts] == [("PRUNED", 1)] * 5
-    best = sorted(scouts, key=lambda trial: -max(trial.intermediate_values.values()))[:2]
-    assert [trial.params for trial in promoted] == [trial.params for trial in best]
-    assert sweep.states() == {"PRUNED": 5, "COMPLETE": 10}

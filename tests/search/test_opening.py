@@ -1,0 +1,48 @@
+"""Scouts and leads, on a toy whose score peaks at x = 0.6."""
+
+import json
+
+import pytest
+
+OPENING = ["search=bowl", "hydra/sweeper/pruner=none", "hydra.sweeper.default_first=false", "hydra.sweeper.scouts=8"]
+ALONE = [*OPENING, "hydra.sweeper.n_jobs=1", "hydra.sweeper.confirm_seeds=1"]
+
+
+def having(role, sweep):
+    return [trial for trial in sweep.study().trials if trial.user_attrs.get(role) and not trial.user_attrs.get("retry")]
+
+
+def test_scouts_cover_the_range_cheaply_and_leads_climb_and_grow(sweep):
+    sweep.run(*ALONE, "hydra.sweeper.n_trials=18", "+hydra.sweeper.scout_with={epochs:2}")
+    scouts, leads = having("scout", sweep), having("lead", sweep)
+    assert [trial.number for trial in scouts + leads] == list(range(9))  # a third of the trials, and half as many
+    assert sweep.states() == {"PRUNED": 6, "COMPLETE": 12}
+    sixths = [0.01 * 100 ** ((sixth + 0.5) / 6) for sixth in range(6)]
+    assert sorted(trial.params["model.x"] for trial in scouts) == pytest.approx(sixths)
+    assert all(len(trial.intermediate_values) == 1 for trial in scouts)
+    assert all(0.3 < trial.params["model.x"] < 0.8 for trial in leads)
+    configs = [call["config"] for call in sweep.calls()[:9]]
+    assert [config["model"]["widths"] for config in configs] == [[8]] * 7 + [[16]] * 2
+    assert [config["epochs"] == 2 for config in configs] == [True] * 6 + [False] * 3
+
+
+def test_leads_go_down_when_lower_is_better(sweep):
+    sweep.run(*ALONE, "hydra.sweeper.n_trials=12", "objective.metric=fpr")
+    assert [trial.params["model.x"] < 0.04 for trial in having("lead", sweep)] == [True, True]
+
+
+def test_a_scout_whose_worker_died_scouts_again_and_one_that_diverged_does_not(sweep):
+    (sweep.folder.parent / "faults.json").write_text(json.dumps({"trial-0001": "die", "trial-0003": "nan"}))
+    sweep.run(*ALONE, "hydra.sweeper.n_trials=18")
+    trials = sweep.study().trials
+    assert (trials[2].params, trials[2].state.name) == (trials[1].params, "PRUNED")
+    assert (len(having("scout", sweep)), len(having("lead", sweep))) == (6, 3)
+    assert sweep.states() == {"FAIL": 2, "PRUNED": 5, "COMPLETE": 13}
+
+
+def test_the_opening_follows_a_conditional_space_on_two_workers(sweep):
+    sweep.run("search=either", *OPENING[1:], "hydra.sweeper.n_trials=24", "hydra.sweeper.n_jobs=2")
+    assert {trial.params["model"] for trial in having("scout", sweep)} == {"bowl", "slope"}
+    assert len(having("lead", sweep)) == 4
+    for values in (trial.user_attrs["values"] for trial in sweep.study().trials):
+        assert ("model.tilt" in values) == (values["model"] == "slope")
