@@ -16,10 +16,14 @@ Config = dict[str, Any]
 PATH_KEYS = ("data.path", "hydra.run.dir", "hydra.sweep.dir")
 
 
+def uninterpolated(value: str) -> str:
+    """Escaped so that OmegaConf takes a ${ as text."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
+
+
 def as_text(value: str) -> str:
     """Quoted so that Hydra and OmegaConf take it literally."""
-    literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
-    return QuotedString(literal, Quote.single).with_quotes()
+    return QuotedString(uninterpolated(value), Quote.single).with_quotes()
 
 
 def normalised(override: str, multirun: bool = False) -> str:

@@ -12,9 +12,9 @@ from datamodules.base import MeterDataModule
 from datamodules.batch import Batch
 from datamodules.cases import CaseLabels, case_labels, last_days
 from datamodules.errors import InputError
-from datamodules.monthly.context import context_features
 from datamodules.monthly.district import District, month_periods
-from datamodules.monthly.injection import Injected, Injection, some_areas, thinned, with_later_start
+from datamodules.monthly.draws import context_inputs, injected_draw
+from datamodules.monthly.injection import Injected, Injection, thinned
 from datamodules.monthly.lists import field_lists, published_lists
 from datamodules.monthly.paper_features import category_shares, paper_features, series_summaries
 from datamodules.samples import Part, Samples, rows_of
@@ -23,8 +23,6 @@ from datamodules.simulation.district import simulate_district
 from datamodules.splits import PARTS, assign_parts, first_test_period, sites
 from datamodules.tables.model import Tables
 
-DRAW_CUSTOMERS = 5000  # most customers in one draw of injected theft
-DRAW_DATES = 4  # days on which each draw is looked at
 OPTIONAL_TABLES = ("customers", "areas", "line_loss", "alarms")
 OPTIONAL_ATTRIBUTES = ("area_id", "industry", "usage_class", "urban", "contract_kva")
 
@@ -77,7 +75,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
     def inputs(self, tables: Tables, rows: pd.DataFrame) -> Batch:
         district, view = District(tables), self.settings.features
         if view == "context":
-            return self._context(
+            return context_inputs(
                 district, rows["customer"], district.month_stops.clip(max=district.days)[rows["period"]]
             )
         arrays = paper_features(district, rows, self.encoders, self.settings.loss_threshold)
@@ -85,12 +83,6 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
             arrays["series"] = series_summaries(arrays["series"])
             arrays = {"features": np.hstack(list(arrays.values()), dtype=np.float32)}
         return {name: torch.from_numpy(values) for name, values in arrays.items()}
-
-    @staticmethod
-    def _context(district: District, customers: pd.Series, stops: np.ndarray) -> Batch:
-        order = np.argsort(stops, kind="stable")
-        blocks = [context_features(district, stop).to_numpy()[customers[stops == stop]] for stop in np.unique(stops)]
-        return {"features": torch.from_numpy(np.concatenate(blocks)[np.argsort(order)])}
 
     # Who is on which side, and what each side may know.
 
@@ -179,34 +171,13 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         recorded = self.prepared("recorded months", self._recorded_samples, key)
         if not settings.injection.rate:
             return recorded.take(thinned(recorded.rows, settings.epoch_size, rng))
-        injected = self._injected_samples(rng)
+        tables, cells = self._side("train")
+        injected = injected_draw(tables, cells, self._cases(tables), settings.injection, settings.epoch_size, rng)
         if not len(recorded):
             return injected
         # Every draw would repeat the same few cases, so each takes its share of them.
         share = recorded.take(np.flatnonzero(rng.random(len(recorded)) < min(1, 4 / settings.draws)))
         return Samples.join([injected, Samples(share.rows[injected.rows.columns], share.inputs)])
-
-    def _injected_samples(self, rng: np.random.Generator) -> Samples:
-        """A stretch of some areas with fresh thieves, looked at on a few days, and not only at month ends."""
-        tables, cells = self._side("train")
-        cases = self._cases(tables)
-        usable = cells & ~(cases.stealing | cases.doubtful | cases.catch)
-        tables, kept = some_areas(tables, DRAW_CUSTOMERS, rng)
-        first_month = self.periods(tables)[0]
-        tables = with_later_start(tables, int(len(tables.series.times) * rng.random() ** 3 * 0.8))
-        usable = usable[kept, (self.periods(tables)[0] - first_month).n :]
-        caught = (cases.catch & cells).any(axis=1)[kept]
-        injected = Injected(tables, usable.any(axis=1), caught, self.settings.injection, rng)
-
-        district = District(injected.tables)
-        stops = np.unique(district.days - (district.days * rng.random(DRAW_DATES) ** 1.5).astype(int)).clip(
-            min(10, district.days)
-        )
-        months = np.searchsorted(district.month_stops, stops)
-        rows = rows_of(usable[:, months] & ~injected.unclear(stops), label=injected.stealing(stops).astype(int))
-        rows = rows.iloc[thinned(rows, self.settings.epoch_size, rng)].reset_index(drop=True)
-        inputs = self._context(district, rows["customer"], stops[rows["period"]])
-        return Samples(rows.assign(customer=kept[rows["customer"]], weight=1.0, trusted=False), inputs)
 
     def findings(self) -> list[str]:
         tables, exam = self.tables, self.settings.exam

@@ -8,8 +8,8 @@ import numpy as np
 HOURS = np.arange(24) + 0.5
 
 
-def bump(hour: float | np.ndarray, width: float | np.ndarray) -> np.ndarray:
-    return np.exp(-0.5 * (((HOURS - hour + 12) % 24 - 12) / width) ** 2)
+def bump(hour: float | np.ndarray, width: float | np.ndarray, at: np.ndarray = HOURS) -> np.ndarray:
+    return np.exp(-0.5 * (((at - hour + 12) % 24 - 12) / width) ** 2)
 
 
 def unit(profile: np.ndarray) -> np.ndarray:

@@ -1,14 +1,18 @@
 """Honest half-hourly load, including the honest customers who look suspicious."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt, validate_call
 
+from datamodules.simulation import events
 from datamodules.tables.model import SLOTS_PER_DAY, Series, Tables
 
 GROUP_SHARES = {"residential": 0.66, "business": 0.08, "other": 0.26}
 HOLIDAYS = ("01-01", "03-17", "05-01", "08-01", "12-25", "12-26")
 HOURS = np.arange(SLOTS_PER_DAY) / 2
+bump = partial(events.bump, at=HOURS)
 
 
 def customer_ids(count: int) -> pd.Index:
@@ -30,10 +34,6 @@ def absences(days: int, rng: np.random.Generator) -> np.ndarray:
         start = rng.integers(days)
         away[start : start + length] = True
     return away
-
-
-def bump(hour: float, width: float) -> np.ndarray:
-    return np.exp(-0.5 * (((HOURS - hour + 12) % 24 - 12) / width) ** 2)
 
 
 def activity(business: bool, day_off: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,7 +1,6 @@
 """What a search asks of its workers."""
 
 import importlib
-import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from omegaconf import DictConfig
 
+from meterhound.config import uninterpolated
 from sweeps.errors import SweepError
 from sweeps.worker import Report
 
@@ -17,7 +17,7 @@ def literal(value: Any) -> Any:
     """The config is resolved already, so a ${ that is left in it, as in a path, is text."""
     if isinstance(value, dict):
         return {key: literal(item) for key, item in value.items()}
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+    return uninterpolated(value) if isinstance(value, str) else value
 
 
 def as_config(values: dict[str, Any]) -> DictConfig:

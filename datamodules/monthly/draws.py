@@ -1,0 +1,50 @@
+"""Context samples: of any customers on any days, and of a district with theft injected for training."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+from datamodules.batch import Batch
+from datamodules.cases import CaseLabels
+from datamodules.monthly.context import context_features
+from datamodules.monthly.district import District, month_periods
+from datamodules.monthly.injection import Injected, Injection, some_areas, thinned, with_later_start
+from datamodules.samples import Samples, rows_of
+from datamodules.tables.model import Tables
+
+DRAW_CUSTOMERS = 5000  # most customers in one draw of injected theft
+DRAW_DATES = 4  # days on which each draw is looked at
+
+
+def context_inputs(district: District, customers: pd.Series, stops: np.ndarray) -> Batch:
+    """Each customer's features, from the days before their stop."""
+    order = np.argsort(stops, kind="stable")
+    blocks = [context_features(district, stop).to_numpy()[customers[stops == stop]] for stop in np.unique(stops)]
+    return {"features": torch.from_numpy(np.concatenate(blocks)[np.argsort(order)])}
+
+
+def injected_draw(
+    tables: Tables,
+    cells: np.ndarray,
+    cases: CaseLabels,
+    injection: Injection,
+    size: int | None,
+    rng: np.random.Generator,
+) -> Samples:
+    """A stretch of some areas with fresh thieves, looked at on a few days, and not only at month ends."""
+    usable = cells & ~(cases.stealing | cases.doubtful | cases.catch)
+    tables, kept = some_areas(tables, DRAW_CUSTOMERS, rng)
+    first_month = month_periods(tables)[0]
+    tables = with_later_start(tables, int(len(tables.series.times) * rng.random() ** 3 * 0.8))
+    usable = usable[kept, (month_periods(tables)[0] - first_month).n :]
+    caught = (cases.catch & cells).any(axis=1)[kept]
+    injected = Injected(tables, usable.any(axis=1), caught, injection, rng)
+
+    district = District(injected.tables)
+    days_back = (district.days * rng.random(DRAW_DATES) ** 1.5).astype(int)
+    stops = np.unique(district.days - days_back).clip(min(10, district.days))
+    months = np.searchsorted(district.month_stops, stops)
+    rows = rows_of(usable[:, months] & ~injected.unclear(stops), label=injected.stealing(stops).astype(int))
+    rows = rows.iloc[thinned(rows, size, rng)].reset_index(drop=True)
+    inputs = context_inputs(district, rows["customer"], stops[rows["period"]])
+    return Samples(rows.assign(customer=kept[rows["customer"]], weight=1.0, trusted=False), inputs)
