@@ -15,9 +15,9 @@ from lightning_modules.boosted_trees import BoostedTrees
 from lightning_modules.estimator import Arrays, feature_matrix
 from lightning_modules.layers.standardise import Standardise, fit_standardisers
 from lightning_modules.network import checked
+from lightning_modules.one_cycle import train_one_cycle
 
 BATCH_SIZE = 512
-PEAK_LEARNING_RATE = 0.003
 SCOUT_TREES, SCOUT_LEARNING_RATE = 60, 0.15
 
 
@@ -71,15 +71,13 @@ class Blend(BoostedTrees):
         label, weight = torch.from_numpy(samples["label"]).float(), torch.from_numpy(samples["weight"])
         fit_standardisers(self.network, {"features": features})
         scaled = torch.cat([self.network.scaled(block) for block in features.split(8192)])
-        optimiser = torch.optim.AdamW(self.network.parameters(), weight_decay=self.weight_decay, fused=True)
         batches = [rows for _ in range(self.passes) for rows in torch.randperm(len(label)).split(BATCH_SIZE)]
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, PEAK_LEARNING_RATE, total_steps=len(batches) + 1)
-        for rows in batches:
-            optimiser.zero_grad()
+
+        def loss(rows: Tensor) -> Tensor:
             logits = self.network.layers(scaled[rows])[:, 0]
-            functional.binary_cross_entropy_with_logits(logits, label[rows], weight[rows]).backward()
-            optimiser.step()
-            schedule.step()
+            return functional.binary_cross_entropy_with_logits(logits, label[rows], weight[rows])
+
+        train_one_cycle(self.network, batches, loss, self.weight_decay)
 
     def fit(self, samples: Arrays, seed: int) -> Arrays:
         if self.unlabelled_share:
@@ -93,10 +91,9 @@ class Blend(BoostedTrees):
         return expit((logit(super().predict(samples).clip(1e-12, 1 - 1e-12)) + network) / 2)
 
     def export(self) -> dict[str, Tensor]:
-        weights = self.network.state_dict(prefix="network.")
-        return super().export() | {name: values.clone() for name, values in weights.items()}
+        return super().export() | {name: values.clone() for name, values in self.state_dict().items()}
 
     def restore(self, learned: dict[str, Tensor]) -> None:
-        weights = {name: values for name, values in learned.items() if name.startswith("network.")}
+        weights = {name: values for name, values in learned.items() if "." in name}  # the trees' names have none
         self.load_state_dict(weights)
         super().restore({name: values for name, values in learned.items() if name not in weights})

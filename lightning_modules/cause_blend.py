@@ -1,5 +1,6 @@
-"""Our own time-of-use detector: boosted trees and dense networks, which learn from recorded and injected events."""
+"""Boosted trees and dense networks that name a cause, learning from recorded and injected events."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from datamodules.batch import InputSpec
-from lightning_modules.blend import PEAK_LEARNING_RATE, Blend
+from lightning_modules.blend import Blend
 from lightning_modules.boosted_trees import BoostedTrees
 from lightning_modules.estimator import Arrays, feature_matrix
 from lightning_modules.layers.standardise import Standardise, fit_standardisers
 from lightning_modules.network import checked
+from lightning_modules.one_cycle import train_one_cycle
 
 BATCH_SIZE, RECORDED_ROWS = 384, 128
+INPUT_DROPOUT = 0.1
 
 
 class CauseNetworks(nn.Module):
@@ -44,6 +47,7 @@ class CauseBlend(Blend):
     """
 
     tasks = ("tou",)
+    views: tuple[slice, ...] = (slice(None),)  # the features that each network in turn learns from
 
     @checked
     def __init__(
@@ -65,16 +69,13 @@ class CauseBlend(Blend):
         """Rows are drawn by their weight. `real` rows pass through the correction, and count as much as the rest."""
         sizes = [(real, RECORDED_ROWS), (~real, BATCH_SIZE - RECORDED_ROWS)]
         drawn = [(weight * own).multinomial(self.steps * size, True).view(-1, size) for own, size in sizes if own.any()]
-        optimiser = torch.optim.AdamW(member.parameters(), weight_decay=self.weight_decay, fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, PEAK_LEARNING_RATE, total_steps=self.steps + 1)
-        member.train()
-        for rows in torch.cat(drawn, dim=1):
-            optimiser.zero_grad()
-            heads = member(scaled[rows])
+
+        def loss(rows: Tensor) -> Tensor:
+            heads = member(functional.dropout(scaled[rows], INPUT_DROPOUT))
             logits = heads[:, 0] + heads[:, 1] * (real[rows, None] | ~real.any())
-            (functional.cross_entropy(logits, label[rows], reduction="none") * (1 + real[rows])).mean().backward()
-            optimiser.step()
-            schedule.step()
+            return (functional.cross_entropy(logits, label[rows], reduction="none") * (1 + real[rows])).mean()
+
+        train_one_cycle(member, torch.cat(drawn, dim=1).unbind(), loss, self.weight_decay)
 
     def fit(self, samples: Arrays, seed: int) -> Arrays:
         recorded, label = samples["injected"] == 0, samples["label"]
@@ -83,8 +84,11 @@ class CauseBlend(Blend):
         features = torch.from_numpy(feature_matrix(samples))
         fit_standardisers(self.network, {"features": features})
         scaled = self.network.standardise(features)
-        for member in self.network.members:  # type: ignore[union-attr]
-            self._train_member(member, scaled, *map(torch.from_numpy, (label, samples["weight"], real)))
+        for member, view in zip(self.network.members, cycle(self.views)):  # type: ignore[arg-type]
+            seen = torch.zeros(scaled.shape[1])
+            seen[view] = 1
+            self._train_member(member, scaled * seen, *map(torch.from_numpy, (label, samples["weight"], real)))
+            member[0].weight.data *= seen  # it will be shown everything
         # Without recorded events to lean on, the trees take the injected ones and the recorded normal months.
         kept = real if real.any() else recorded | (label > 0)
         return BoostedTrees.fit(self, {name: values[kept] for name, values in samples.items()}, seed)

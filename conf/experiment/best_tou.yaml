@@ -5,20 +5,22 @@ defaults:
 
 name: best_tou
 model:
-  _target_: lightning_modules.cause_blend.CauseBlend
+  _target_: lightning_modules.forecast_blend.ForecastBlend
+  forecasters: 2
+  forecast_steps: 2500
   networks: 6
   width: 128
-  steps: 3000          # of each network
-  weight_decay: 0.1
+  steps: 2500          # of each network
+  weight_decay: 0.3
   enough_events: 100   # recorded, of each cause, for them to overrule the injected ones
-  cause_weight: 1.5    # a cause is named once it is two thirds as likely as a normal month
-  trees: 400
-  learning_rate: 0.03
+  cause_weight: 1      # above 1, a cause is named while a normal month is still likelier
+  trees: 300
+  learning_rate: 0.04
   num_leaves: 20
   min_data_in_leaf: 20
   feature_fraction: 0.2
   lambda_l2: 5
 data:
-  features: context
+  features: history
   epoch_size: 600000
   injection: {copies: 12}

@@ -18,7 +18,7 @@ from datamodules.simulation.injection import EventMix
 from datamodules.simulation.registers import simulate_registers
 from datamodules.splits import PARTS, assign_parts, first_test_period, sites
 from datamodules.tables.model import CAUSES, Series, Tables
-from datamodules.tou.context import context_features
+from datamodules.tou.context import context_features, history, seasoned
 from datamodules.tou.copies import where, with_events, with_short_histories
 from datamodules.tou.differences import differences, log_ratios
 from datamodules.tou.history import YEAR, complete, earlier, past_level, was_read
@@ -42,7 +42,11 @@ class Injection(EventMix):
 class TouSettings(DataSettings):
     exam: TouExam
     injection: Injection
-    features: Literal["paper", "hand", "context"]
+    features: Literal["paper", "hand", "context", "history"]
+
+    @property
+    def with_context(self) -> bool:
+        return self.features in ("context", "history")
 
 
 class TouData(MeterDataModule[TouSettings]):
@@ -59,7 +63,7 @@ class TouData(MeterDataModule[TouSettings]):
     def obstacles(self, tables: Tables) -> dict[str, np.ndarray]:
         read = was_read(tables.series.values)
         found = {"the month's registers are missing": ~read, "last month is missing": ~earlier(read, 1, False)}
-        if self.settings.exam.year_on_year and self.settings.features != "context":
+        if self.settings.exam.year_on_year and not self.settings.with_context:
             found["the same month last year is missing"] = ~earlier(read, YEAR, False)
         return found
 
@@ -73,11 +77,14 @@ class TouData(MeterDataModule[TouSettings]):
         if self.settings.features == "hand":
             return {"features": torch.from_numpy(log_ratios(registers, meter, month, yearly))}
         usual = np.array(self.encoders["usual_steps"])
-        features = context_features(registers, tables.series.times, meter, month, usual)
-        return {"features": torch.from_numpy(features)}
+        months = seasoned(registers, tables.series.times, meter, month, usual)
+        arrays = {"features": context_features(months)} | (
+            history(months) if self.settings.features == "history" else {}
+        )
+        return {name: torch.from_numpy(values) for name, values in arrays.items()}
 
     def fit_encoders(self, train: Part) -> dict[str, Any]:
-        if self.settings.features != "context":
+        if not self.settings.with_context:
             return {}
         series = train.tables.series
         return {"usual_steps": usual_steps(log_channels(complete(series.values)), series.times).tolist()}
@@ -127,7 +134,7 @@ class TouData(MeterDataModule[TouSettings]):
         part, settings, injection = self.part("train"), self.settings, self.settings.injection
         recorded = where(part, part.rows["examined"])
         pieces = [(recorded, 1.0)]
-        if settings.features == "context":  # it also scores new meters, so it must have seen some
+        if settings.with_context:  # it also scores new meters, so it must have seen some
             pieces.append((with_short_histories(recorded, rng), SHORT_HISTORY_WEIGHT))
         else:
             part = recorded

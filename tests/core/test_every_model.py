@@ -23,6 +23,7 @@ SIZES = {
     "labelled": "--customers 700 --days 60",
 }
 QUICK = {"trainer.max_epochs": 15, "data.draws": 2, "model.trees": 30, "model.steps": 200, "model.networks": 2}
+QUICK["model.forecast_steps"] = 50
 
 
 @pytest.fixture(scope="module")

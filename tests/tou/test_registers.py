@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from datamodules.simulation.injection import KINDS, EventMix, inject_events
 from datamodules.simulation.registers import TARIFF, simulate_registers
 from datamodules.tables import Series
-from datamodules.tou.context import context_features
+from datamodules.tou.context import context_features, history, seasoned
 from datamodules.tou.differences import differences
 from datamodules.tou.history import complete, was_read
 
@@ -69,7 +69,20 @@ def test_context_uses_nothing_from_later_months(meters):
     series = simulate_registers(meters, 20).series
     meter, month = np.nonzero(was_read(series.values)[:, :15])
     whole, cut = (
-        context_features(complete(series.values[:, :end]), series.times[:end], meter, month, np.zeros((2, 12, 10)))
+        seasoned(complete(series.values[:, :end]), series.times[:end], meter, month, np.zeros((2, 12, 10)))
         for end in (20, 15)
     )
-    np.testing.assert_array_equal(whole, cut)
+    np.testing.assert_array_equal(context_features(whole), context_features(cut))
+    np.testing.assert_equal(history(whole), history(cut))
+
+
+def test_history_tells_the_season_from_the_length_of_the_month():
+    """Everyone uses the same each day of January and February, and twice that in March."""
+    months = np.datetime64("2013-01") + np.arange(3)
+    registers = np.zeros((60, 3, 8))
+    registers[:, :, :4] = 1e4 * np.array([31, 28, 2 * 31])[:, None]
+    seen = history(seasoned(registers, months, np.array([0]), np.array([2]), np.zeros((2, 12, 10))))
+    march = [np.log(62e4)] * 4 + [0]
+    assert seen["now"][0] == pytest.approx(march, abs=1e-4)
+    assert seen["past"][0, :2] == pytest.approx(np.array([march + [np.log(2)] * 4 + [0]] * 2), abs=1e-4)
+    assert np.isnan(seen["past"][0, 2:]).all()

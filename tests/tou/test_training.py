@@ -30,8 +30,8 @@ def test_trains_without_labels_on_short_dead_and_huge_meters(train, meterhound, 
 
 @pytest.mark.parametrize("settings", ["data.split=time", "data.folds=2 model.enough_events=5"])
 def test_best_tou_learns(train, settings):
-    small = "data.simulator.customers=300 data.injection.copies=2 model.trees=30 model.steps=150 model.networks=1"
-    _, metrics = train(f"experiment=best_tou {small} {settings}")
+    small = "data.simulator.customers=300 data.injection.copies=2 model.trees=30 model.steps=150 model.networks=3"
+    _, metrics = train(f"experiment=best_tou {small} model.forecast_steps=100 {settings}")
     assert metrics["test/macro_f1"] > 0.5
 
 
