@@ -78,6 +78,12 @@ class Request:
         value = OmegaConf.select(config, key.lstrip("+"), default=ABSENT)
         return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
 
+    def fix(self, values: dict[str, Any]) -> None:
+        """Make these the defaults, as if they had been typed."""
+        if changed := [as_override(key, value) for key, value in values.items() if self.default(key) != value]:
+            self.fixed += changed
+            self._composed.clear()
+
     def configure(self, values: dict[str, Any]) -> dict[str, Any]:
         """The resolved config, less the hydra node, with `values` in place.
 
@@ -98,7 +104,7 @@ class Request:
 
     def _compose(self, groups: tuple[str, ...]) -> DictConfig:
         if groups not in self._composed:
-            unchanged = not groups and len(self.fixed) == len(self.arguments)
+            unchanged = not groups and self.fixed == self.arguments
             config = self.config if unchanged else self.loader.load_sweep_config(self.config, [*self.fixed, *groups])
             if not HydraConfig.initialized():
                 HydraConfig.instance().set_config(config)

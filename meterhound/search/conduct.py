@@ -21,6 +21,7 @@ def conduct(request: Request, pool: Pool, experiment: str) -> None:
     checks.check_request(plan, space)
     with open_study(plan.folder, request.settings, plan.objectives) as study:
         study.require_same("search space", space.describe())
+        plan.keep_defaults(study.user_attrs.get("settings", {}), space)
         study.require_same("settings", checks.lasting_settings(plan.config), new_keys=True)
         plan.exam = pool.prepare(DescribeExam(experiment, plan.config, plan.folder))
         fingerprints = {

@@ -9,6 +9,7 @@ from meterhound.search.start import command
 from sweeps.errors import SweepError
 from sweeps.request import Request, as_override
 from sweeps.search import Task
+from sweeps.space import Space
 from sweeps.study import sweep_id
 
 
@@ -33,6 +34,13 @@ class Plan:
         # A run has one objective. Of several, it gets the first.
         self.in_every_run = {"objective.metric": asked[0]} if isinstance(asked, list) else {}
         self.config = request.configure(self.in_every_run)
+
+    def keep_defaults(self, began: dict[str, Any], space: Space) -> None:
+        """A release may better the default of a searched setting. A study keeps the one that its first trial had."""
+        self.request.fix(
+            {each.key: began[each.key] for each in space.entries if each.key in began and not each.conditions}
+        )
+        self.config = self.request.configure(self.in_every_run)
 
     def logger(self, name: str, job_type: str) -> dict[str, Any]:
         logger = self.config["logger"]

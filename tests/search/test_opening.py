@@ -1,7 +1,5 @@
 """Scouts and leads, on a toy whose score peaks at x = 0.6."""
 
-import json
-
 import pytest
 
 OPENING = ["search=bowl", "hydra/sweeper/pruner=none", "hydra.sweeper.default_first=false", "hydra.sweeper.scouts=8"]
@@ -32,7 +30,7 @@ def test_leads_go_down_when_lower_is_better(sweep):
 
 
 def test_a_scout_whose_worker_died_scouts_again_and_one_that_diverged_does_not(sweep):
-    (sweep.folder.parent / "faults.json").write_text(json.dumps({"trial-0001": "die", "trial-0003": "nan"}))
+    sweep.set_faults({"trial-0001": "die", "trial-0003": "nan"})
     sweep.run(*ALONE, "hydra.sweeper.n_trials=18")
     trials = sweep.study().trials
     assert (trials[2].params, trials[2].state.name) == (trials[1].params, "PRUNED")

@@ -112,3 +112,13 @@ def test_refused_before_any_trial(sweep, argument, cause):
 def test_a_trial_whose_exam_differs_is_never_run(sweep):
     assert "another exam" in sweep.refusal("model=slope", "model.tilt=interval(6,9)")
     assert {call["name"] for call in sweep.calls()} <= {"trial-0000"}
+
+
+def test_a_study_keeps_the_default_that_it_began_with_when_a_release_changes_it(sweep):
+    alone = ["search=bowl", "hydra.sweeper.n_jobs=1", "hydra/sweeper/pruner=none", "hydra.sweeper.confirm_seeds=3"]
+    sweep.run(*alone, "hydra.sweeper.n_trials=1")
+    study = sweep.study()
+    study.set_user_attr("settings", study.user_attrs["settings"] | {"model.x": 0.61})  # as an earlier release had it
+    sweep.run(*alone, "hydra.sweeper.n_trials=8")
+    repeats = [call["config"]["model"]["x"] for call in sweep.calls("trial-0000-seed")]
+    assert repeats == [0.61, 0.61]
