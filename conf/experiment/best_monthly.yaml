@@ -6,14 +6,15 @@ defaults:
 name: best_monthly
 model:
   trees: 400
-  num_leaves: 48
+  num_leaves: 92
   min_data_in_leaf: 100
-  feature_fraction: 0.3
+  feature_fraction: 0.335
   learning_rate: 0.07
-  unlabelled_share: 0.02
+  unlabelled_share: 0.0245
 data:
   features: context
   draws: 40
   epoch_size: 5000
-  injection: {rate: 0.06}
+  case_weight: 2.88
+  injection: {rate: 0.147, alarm_rate: 0.511}
   exam: {min_cases: 60}

@@ -10,17 +10,17 @@ model:
   forecast_steps: 2500
   networks: 6
   width: 128
-  steps: 2500          # of each network
-  weight_decay: 0.3
+  steps: 4000          # of each network
+  weight_decay: 0.168
   enough_events: 100   # recorded, of each cause, for them to overrule the injected ones
-  cause_weight: 1      # above 1, a cause is named while a normal month is still likelier
+  cause_weight: 0.654  # above 1, a cause is named while a normal month is still likelier
   trees: 300
   learning_rate: 0.04
-  num_leaves: 20
+  num_leaves: 12
   min_data_in_leaf: 20
-  feature_fraction: 0.2
+  feature_fraction: 0.312
   lambda_l2: 5
 data:
   features: history
   epoch_size: 600000
-  injection: {copies: 12}
+  injection: {copies: 12, rate: 0.384, weight: 1.6}
