@@ -4,7 +4,7 @@
 
 DATA holds london/, london_tampered/, district/, tou/, tou_unlabelled/ and sgcc_26_days/. GRADER is a script that,
 given an exam's name and a scores file, prints its figures as JSON. Each run has one core, and two run at a time.
-What OUT already holds is not run again.
+The peers run with the winners of tune.py, which tuned.yaml holds. What OUT already holds is not run again.
 """
 
 import argparse
@@ -18,40 +18,11 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import pandas as pd
+import yaml
+from exams import CUT_OFF, EXAMS
 
 SEEDS = (0, 1, 2)
-CUT_OFF = "2013-09-30"
-TUNED_FOR_STATE_GRID = "model.trees=200 model.learning_rate=0.03 model.num_leaves=15 model.feature_fraction=0.3"
-EXAMS = {  # trained on, scored on, settings
-    "weekly": ("london", "london_tampered", "data=cer_weekly"),
-    "monthly": ("district", "district", f"data=fujian_monthly data.until={CUT_OFF} data.test_share=0"),
-    "tou": ("tou", "tou_unlabelled", "data=tou_diff data.test_share=0"),
-    "labelled": ("sgcc_26_days", None, "data=labelled data.folds=5"),
-}
-MODELS = {
-    "weekly": {
-        "best_weekly": "experiment=best_weekly",
-        **{name: f"model={name}" for name in ("lstm_wnn", "lightgbm", "wide_deep", "svm", "hierarchical_nn")},
-        "os_elm, RBF": "model=os_elm model.activation=rbf",
-        "os_elm, sigmoid": "model=os_elm model.activation=sigmoid",
-        **{name: f"model={name}" for name in ("decision_tree", "fuzzy")},
-    },
-    "monthly": {
-        "best_monthly": "experiment=best_monthly",
-        "best_monthly, 20 cases": "experiment=best_monthly",
-        **{name: f"model={name}" for name in ("lenet_dnn", "lightgbm", "wide_deep")},
-    },
-    "tou": {
-        "best_tou": "experiment=best_tou",
-        "multi_column": "model=multi_column",
-        "lightgbm": "model=lightgbm data.injection.copies=0",
-    },
-    "labelled": {
-        "best_labelled": "experiment=best_labelled",
-        "lightgbm": f"model=lightgbm {TUNED_FOR_STATE_GRID}",
-        "wide_deep": "model=wide_deep",
-    },
-}
+TUNED = yaml.safe_load(Path(__file__).with_name("tuned.yaml").read_text())
 COLUMNS = {
     "weekly": {
         "dr_at_1pct_fpr": "Exam: DR at 1% FPR",
@@ -104,22 +75,21 @@ def sit(arguments, task, name, seed):
     if (folder / "figures.json").exists():
         return json.loads((folder / "figures.json").read_text())
     shutil.rmtree(folder, ignore_errors=True)
-    trained_on, scored_on, settings = EXAMS[task]
-    path = arguments.data / trained_on
+    exam = EXAMS[task]
+    path = arguments.data / exam.trained_on
     path = with_few_cases(path, folder / "data", seed) if "20 cases" in name else path
     quiet = ["logger=none", "trainer.enable_progress_bar=false"]
-    run = train(
-        *MODELS[task][name].split(), *settings.split(), f"data.path={path}", f"seed={seed}", *quiet, folder=folder
-    )
+    settings = f"{exam.models[name]} {exam.data} {exam.final} {TUNED.get(f'{task} {name}', '')}"
+    run = train(*settings.split(), f"data.path={path}", f"seed={seed}", *quiet, folder=folder)
 
     def graded(**options):
-        scores = run.score(arguments.data / scored_on, period="all", **options)
+        scores = run.score(arguments.data / exam.scored_on, period="all", **options)
         scores.to_parquet(folder / "scores.parquet")
         command = [sys.executable, arguments.grader, task, folder / "scores.parquet"]
         return scores, json.loads(subprocess.check_output(command))
 
     figures = {**run.metrics, "seconds": json.loads((folder / "run.json").read_text())["facts"]["seconds"]}
-    if scored_on:
+    if exam.scored_on:
         scores, grades = graded()
         figures |= grades
     if task == "weekly":
@@ -135,7 +105,7 @@ def sit(arguments, task, name, seed):
 def markdown(task, results):
     titles = COLUMNS[task]
     lines = [["Model", *titles.values(), "Training (s)"], ["---"] * (len(titles) + 2)]
-    for name in MODELS[task]:
+    for name in EXAMS[task].models:
         runs = pd.DataFrame([figures for (*key, _), figures in results.items() if key == [task, name]])
         cells = [f"{runs[key].mean():.3f} ± {runs[key].std():.3f}" for key in titles]
         lines.append([name, *cells, f"{runs['seconds'].median():.0f}"])
@@ -149,9 +119,9 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
     given = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
-    jobs = [(task, name, seed) for seed in given.seeds for task in MODELS for name in MODELS[task]]
+    jobs = [(task, name, seed) for seed in given.seeds for task in EXAMS for name in EXAMS[task].models]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         sittings = {job: pool.submit(sit, given, *job) for job in jobs}
     found = {job: sitting.result() for job, sitting in sittings.items()}
-    for exam in MODELS:
+    for exam in EXAMS:
         print(f"\n{exam}\n\n{markdown(exam, found)}")

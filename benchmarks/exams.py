@@ -1,0 +1,69 @@
+"""The four exams, and the models that sit each: what results.py grades and tune.py searches."""
+
+from dataclasses import dataclass
+
+CUT_OFF = "2013-09-30"
+
+
+@dataclass(frozen=True)
+class Exam:
+    trained_on: str
+    scored_on: str | None  # None: the figures come from folds
+    data: str
+    final: str  # for the graded runs alone
+    objective: str  # of its searches
+    models: dict[str, str]
+
+
+def by_name(*names):
+    return {name: f"model={name}" for name in names}
+
+
+EXAMS = {
+    "weekly": Exam(
+        "london",
+        "london_tampered",
+        "data=cer_weekly",
+        "",
+        "dr_at_fpr",
+        {
+            "best_weekly": "experiment=best_weekly",
+            **by_name("lstm_wnn", "lightgbm", "wide_deep", "svm", "hierarchical_nn"),
+            "os_elm, RBF": "model=os_elm model.activation=rbf",
+            "os_elm, sigmoid": "model=os_elm model.activation=sigmoid",
+            **by_name("decision_tree", "fuzzy"),
+        },
+    ),
+    "monthly": Exam(
+        "district",
+        "district",
+        f"data=fujian_monthly data.until={CUT_OFF} data.test_share=0",
+        "",
+        "auroc",  # catches are too few for Top-N to tell trials apart
+        {
+            "best_monthly": "experiment=best_monthly",
+            "best_monthly, 20 cases": "experiment=best_monthly",
+            **by_name("lenet_dnn", "lightgbm", "wide_deep"),
+        },
+    ),
+    "tou": Exam(
+        "tou",
+        "tou_unlabelled",
+        "data=tou_diff data.test_share=0",
+        "",
+        "macro_f1",
+        {
+            "best_tou": "experiment=best_tou",
+            **by_name("multi_column"),
+            "lightgbm": "model=lightgbm data.injection.copies=0",
+        },
+    ),
+    "labelled": Exam(
+        "sgcc_26_days",
+        None,
+        "data=labelled",
+        "data.folds=5",
+        "auroc",
+        {"best_labelled": "experiment=best_labelled", **by_name("lightgbm", "wide_deep")},
+    ),
+}
