@@ -29,7 +29,8 @@ from sweeps.dimensions import Scalar, points
 
 HERE = Path(__file__).resolve().parent
 TRIALS, SEEDS, NOISE_SEEDS, OUR_LIMIT = 24, (0, 1, 2), 5, 120
-COMMON = ["objective=auroc", "monitor=auroc", "patience=null", "logger=none"]
+# On every side, a trial that is not pruned runs all its epochs and is worth its best one.
+COMMON = ["objective=auroc", "monitor=auroc", "patience=1000", "logger=none"]
 # Sized so that the stock stack takes about five minutes.
 JOBS = {
     "lstm_wnn": ("london", ["data.epoch_size=8192", "data.variation=0", "trainer.max_epochs=20"]),
