@@ -33,8 +33,8 @@ TRIALS, SEEDS, NOISE_SEEDS, OUR_LIMIT = 24, (0, 1, 2), 5, 120
 COMMON = ["objective=auroc", "monitor=auroc", "patience=1000", "logger=none"]
 # Sized so that the stock stack takes about five minutes.
 JOBS = {
-    "lstm_wnn": ("london", ["data.epoch_size=8192", "data.variation=0", "trainer.max_epochs=20"]),
-    "lenet_dnn": ("district", ["data.split=customer"]),
+    "lstm_wnn": ("london", ["data.epoch_size=8192", "data.variation=0", "trainer.max_epochs=15"]),
+    "lenet_dnn": ("district", ["data.split=customer", "model.first_stage_epochs=9", "trainer.max_epochs=27"]),
 }
 
 
