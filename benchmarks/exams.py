@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 CUT_OFF = "2013-09-30"
+SMALL_TREES = "model.trees=200 model.learning_rate=0.03 model.num_leaves=15 model.feature_fraction=0.3"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ EXAMS = {
             "best_monthly": "experiment=best_monthly",
             "best_monthly, 20 cases": "experiment=best_monthly",
             **by_name("lenet_dnn", "lightgbm", "wide_deep"),
+            **{f"{name}, untuned": f"model={name}" for name in ("lightgbm", "wide_deep")},
         },
     ),
     "tou": Exam(
@@ -64,6 +66,11 @@ EXAMS = {
         "data=labelled",
         "data.folds=5",
         "auroc",
-        {"best_labelled": "experiment=best_labelled", **by_name("lightgbm", "wide_deep")},
+        {
+            "best_labelled": "experiment=best_labelled",
+            **by_name("lightgbm", "wide_deep"),
+            "lightgbm, small trees": f"model=lightgbm {SMALL_TREES}",
+            "wide_deep, untuned": "model=wide_deep",
+        },
     ),
 }

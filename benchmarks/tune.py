@@ -19,7 +19,7 @@ from sweeps.request import as_override
 
 # Ours cost more for each trial and get fewer, so that no lead of ours comes from a longer search.
 OUR_TRIALS, PEER_TRIALS = 8, 16
-UNTUNED = ("lstm_wnn", "lenet_dnn", "multi_column", "best_monthly, 20 cases")
+UNTUNED = ("lstm_wnn", "lenet_dnn", "multi_column", "20 cases", "untuned", "small trees")
 
 
 def read(path):
@@ -48,7 +48,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for argument in ("data", "out"):
         parser.add_argument(argument, type=Path)
-    everything = [f"{task} {name}" for task, exam in EXAMS.items() for name in exam.models if name not in UNTUNED]
+    everything = [
+        f"{task} {name}" for task, exam in EXAMS.items() for name in exam.models if not name.endswith(UNTUNED)
+    ]
     parser.add_argument("--only", nargs="+", choices=everything, default=everything, metavar="'TASK MODEL'")
     given = parser.parse_args()
     path = given.out / "tuned.yaml"
