@@ -55,7 +55,7 @@ class LeNets(nn.Module):
     def out_of_fold(self, series: Tensor, customers: Tensor) -> Tensor:
         """logits [rows]. Each LeNet runs on its own rows alone, and on some others to make the counts equal."""
         held_out = self.held_out(customers)
-        rows = held_out.argsort(dim=1, descending=True, stable=True)[:, : int(held_out.sum(1).max())]
+        rows = held_out.byte().argsort(dim=1, descending=True, stable=True)[:, : int(held_out.sum(1).max())]
         logits = self._logits(self._scaled(series[rows.flatten()]).unflatten(2, rows.shape).permute(2, 0, 1, 3))
         return (logits.new_zeros(held_out.shape).scatter(1, rows, logits) * held_out).sum(0)
 
