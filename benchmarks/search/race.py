@@ -28,6 +28,7 @@ from meterhound.config import compose, plain
 from sweeps.dimensions import Scalar, points
 
 HERE = Path(__file__).resolve().parent
+PEERS = ("stock", "ray")
 TRIALS, SEEDS, NOISE_SEEDS, OUR_LIMIT = 24, (0, 1, 2), 5, 120
 # On every side, a trial that is not pruned runs all its epochs and is worth its best one.
 COMMON = ["objective=auroc", "monitor=auroc", "patience=1000", "logger=none"]
@@ -151,29 +152,30 @@ def time_to(goal, trials):
 
 
 def race(arguments, model):
-    peers = {
-        (peer, seed): kept(arguments.out / f"{model}-{peer}-{seed}", run_peer, peer, arguments, model, seed)
-        for seed in arguments.seeds
-        for peer in ("stock", "ray")
-    }
-    noise = kept(arguments.out / f"{model}-noise", seed_noise, arguments, model, best(peers["stock", 0])["values"])
-    if arguments.peers_only:
-        return
-    for (peer, seed), theirs in peers.items():
-        highest = max(best(peers[each, seed])["value"] for each in ("stock", "ray")) - noise
-        ours = kept(arguments.out / f"{model}-ours-{seed}", run_ours, arguments, model, seed, highest)
-        goal = best(theirs)["value"] - noise
-        yield {
-            "model": model,
-            "peer": peer,
-            "seed": seed,
-            "noise": noise,
-            "goal": goal,
-            "peer, all trials (s)": max(trial["seconds"] for trial in theirs),
-            "peer (s)": time_to(goal, theirs),
-            "ours (s)": time_to(goal, ours),
-            "ratio": time_to(goal, theirs) / time_to(goal, ours),
-        }
+    """A seed's runs follow one another, so that a machine whose speed drifts favours no side."""
+
+    def peer_trials(peer, seed):
+        return kept(arguments.out / f"{model}-{peer}-{seed}", run_peer, peer, arguments, model, seed)
+
+    winner = best(peer_trials("stock", 0))["values"]
+    noise = kept(arguments.out / f"{model}-noise", seed_noise, arguments, model, winner)
+    for seed in arguments.seeds:
+        peers = {peer: peer_trials(peer, seed) for peer in arguments.against}
+        goals = {peer: best(theirs)["value"] - noise for peer, theirs in peers.items()}
+        ours = kept(arguments.out / f"{model}-ours-{seed}", run_ours, arguments, model, seed, max(goals.values()))
+        for peer, theirs in peers.items():
+            their_time, our_time = time_to(goals[peer], theirs), time_to(goals[peer], ours)
+            yield {
+                "model": model,
+                "peer": peer,
+                "seed": seed,
+                "noise": noise,
+                "goal": goals[peer],
+                "peer, all trials (s)": max(trial["seconds"] for trial in theirs),
+                "peer (s)": their_time,
+                "ours (s)": our_time,
+                "ratio": their_time / our_time,
+            }
 
 
 if __name__ == "__main__":
@@ -182,9 +184,8 @@ if __name__ == "__main__":
         parser.add_argument(name, type=lambda text: Path(text).absolute())
     parser.add_argument("--models", nargs="+", default=list(JOBS))
     parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
-    parser.add_argument("--peers-only", action="store_true")
+    parser.add_argument("--against", nargs="+", choices=PEERS, default=PEERS)
     given = parser.parse_args()
-    if rows := [row for model in given.models for row in race(given, model)]:
-        table = pd.DataFrame(rows)
-        print(table.round(4).to_string(index=False), "\n\nMedians over the seeds:")
-        print(table.drop(columns="seed").groupby(["model", "peer"]).median().round(4).to_string())
+    table = pd.DataFrame(row for model in given.models for row in race(given, model))
+    print(table.round(4).to_string(index=False), "\n\nMedians over the seeds:")
+    print(table.drop(columns="seed").groupby(["model", "peer"]).median().round(4).to_string())
