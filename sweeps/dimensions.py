@@ -42,8 +42,10 @@ def value_at(span: Any, position: float) -> Any:
     return round(value) if isinstance(span, IntDistribution) else float(value)
 
 
-def position_of(span: Any, value: float) -> float:
-    """How far along a numeric distribution the value lies, from 0 to 1."""
+def position_of(span: Any, value: Any) -> float:
+    """How far along a distribution the value lies, from 0 to 1."""
+    if isinstance(span, CategoricalDistribution):
+        return (span.to_internal_repr(value) + 0.5) / len(span.choices)
     low, high, value = map(math.log if span.log else float, (span.low, span.high, value))
     return (value - low) / (high - low) if high > low else 0.5
 

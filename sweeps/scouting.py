@@ -1,4 +1,4 @@
-"""A search's opening: short scouts find the promising region, and leads try it in full, from the cheapest up."""
+"""A search's opening: short scouts find the promising region, and leads close in on its best, from the cheapest up."""
 
 import math
 from functools import partial
@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from optuna.study import StudyDirection
-from optuna.trial import FrozenTrial, Trial
+from optuna.trial import FrozenTrial, Trial, TrialState
 
-from sweeps.screening import ascent, design_value
+from sweeps.screening import design_value, promising
 from sweeps.settings import Settings
 from sweeps.space import Space
 from sweeps.study import Study
+from sweeps.surface import Result
 
 FEWEST_SCOUTS = 4  # fewer tell nothing
 HEARD_FROM = 0.75  # the share of the scouts that a lead needs; until then, a free worker scouts too
@@ -19,6 +20,10 @@ HEARD_FROM = 0.75  # the share of the scouts that a lead needs; until then, a fr
 
 def is_scout(trial: Trial | FrozenTrial) -> bool:
     return bool(trial.user_attrs.get("scout"))
+
+
+def is_lead(trial: Trial | FrozenTrial) -> bool:
+    return bool(trial.user_attrs.get("lead"))
 
 
 class Scouting:
@@ -37,18 +42,27 @@ class Scouting:
         back = [trial for trial in scouts if trial.state.is_finished()]
         row = partial(design_value, row=len(scouts), rows=self.scouts, seed=self.seed)
         if len(scouts) < self.scouts or len(back) < HEARD_FROM * self.scouts:
-            return self.space.point(row, size=0), {"scout": True}
+            return self.space.point(row, size=0, given={}), {"scout": True}
 
-        lead, leads = sum(bool(trial.user_attrs.get("lead")) for trial in trials), self.scouts // 2
-        if lead >= leads:
-            self.over = True
-            return None
-        best = ascent(back, [self._score(trial) for trial in back], np.random.default_rng([self.seed, lead]))
-        pick = lambda name, distribution: best.get(name, row(name, distribution))  # noqa: E731
-        return self.space.point(pick, size=(lead + 0.5) / leads), {"lead": True}
+        leads = [trial.params for trial in trials if is_lead(trial)]
+        if len(leads) < self.scouts:
+            # Larger lists cost more, so the leads that have most to learn are small.
+            size = ((len(leads) + 0.5) / self.scouts) ** 2
+            rng = np.random.default_rng([self.seed, len(leads)])
+            for values in promising(trials, [self._result(trial) for trial in trials], rng):
+                point = self.space.point(row, size, values)
+                if point not in leads:
+                    return point, {"lead": True}
+        self.over = True
+        return None
 
-    def _score(self, scout: FrozenTrial) -> float:
-        """Higher is better. A scout that failed, as too high a learning rate makes it, is the worst."""
-        value = next(iter(scout.intermediate_values.values()), scout.value)
-        sign = 1 if self.study.direction == StudyDirection.MAXIMIZE else -1
-        return -math.inf if value is None or math.isnan(value) else sign * value
+    def _result(self, trial: FrozenTrial) -> Result:
+        full, sign = not is_scout(trial), 1 if self.study.direction == StudyDirection.MAXIMIZE else -1
+        if not trial.state.is_finished():
+            return Result(full, None)
+        if full:
+            value = trial.value if trial.state == TrialState.COMPLETE else None
+        else:
+            value = next(iter(trial.intermediate_values.values()), trial.value)
+        # A trial that failed, as too high a learning rate makes it, is the worst.
+        return Result(full, -math.inf if value is None or math.isnan(value) else sign * value)

@@ -1,8 +1,7 @@
-"""Which way is up: a screening design, and steepest ascent on a plane fitted to its results (Box and Wilson)."""
+"""Where to look: a design that covers the space, and then the points that its results make most promising."""
 
-import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,12 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial
 
 from sweeps.dimensions import position_of, value_at
+from sweeps.surface import Result, Surface
 
-RIDGE = 2  # there are about as many effects as results
-DOUBT = 0.2  # of an effect's standard error, added so that no two leads are alike
-REACH = (0.25, 0.45)  # how far from the middle of its range the strongest parameter goes
+CANDIDATES, ROUNDS = 300, 2
+CURIOSITY = 2  # a point is as promising as its expected rank, plus this many standard deviations
+STRIDE = 0.15  # the spread of a number's move in one round, as a share of its range
+SWITCH = 0.3  # the chance that a choice is drawn again in one round
 
 
 def design_value(name: str, distribution: BaseDistribution, row: int, rows: int, seed: int) -> Any:
@@ -22,35 +23,31 @@ def design_value(name: str, distribution: BaseDistribution, row: int, rows: int,
     return value_at(distribution, (order[row % rows] + 0.5) / rows)
 
 
-def _columns(name: str, distribution: BaseDistribution, trials: Sequence[FrozenTrial]) -> np.ndarray:
-    """[trials, 1], or one column for each choice. Centred, and 0 where a trial lacks the parameter."""
-    values = [(row, trial.params[name]) for row, trial in enumerate(trials) if name in trial.params]
-    choices = len(distribution.choices) if isinstance(distribution, CategoricalDistribution) else 0
-    columns = np.zeros((len(trials), choices or 1))
-    for row, value in values:
-        if choices:
-            columns[row] = (np.arange(choices) == distribution.to_internal_repr(value)) - 1 / choices
-        else:
-            columns[row] = (position_of(distribution, value) - 0.5) * math.sqrt(12)
-    return columns
+def promising(
+    trials: Sequence[FrozenTrial], results: Sequence[Result], rng: np.random.Generator
+) -> Iterator[dict[str, Any]]:
+    """Values for the parameters that the scouts vary, the most promising first. `results` goes with `trials`."""
+    scouts = [trial for trial, result in zip(trials, results, strict=True) if not result.full]
+    spans = {name: span for trial in scouts for name, span in trial.distributions.items()}
+    spans = {name: span for name, span in spans.items() if len({each.params.get(name) for each in scouts}) > 1}
+    choices = np.array(
+        [len(span.choices) if isinstance(span, CategoricalDistribution) else 0 for span in spans.values()]
+    )
+    tried = np.array(
+        [
+            [position_of(span, trial.params[name]) if name in trial.params else np.nan for name, span in spans.items()]
+            for trial in trials
+        ]
+    )
+    surface = Surface(tried, results, choices)
 
-
-def ascent(trials: Sequence[FrozenTrial], scores: Sequence[float], rng: np.random.Generator) -> dict[str, Any]:
-    """A value for each parameter that the trials vary. One that made no difference stays near the middle."""
-    spans = {name: span for trial in trials for name, span in trial.distributions.items()}
-    varied = {name: span for name, span in spans.items() if len({each.params.get(name) for each in trials}) > 1}
-    if not varied:
-        return {}
-    blocks = [_columns(name, span, trials) for name, span in varied.items()]
-    design = np.hstack(blocks)
-    # By rank, since a trial that diverges would outweigh all the others.
-    ranks = np.greater.outer(scores, scores).sum(1) - np.less.outer(scores, scores).sum(1)
-    covariance = np.linalg.inv(design.T @ design + RIDGE * np.eye(design.shape[1]))
-    fitted = rng.multivariate_normal(covariance @ design.T @ ranks / (ranks.std() or 1), DOUBT**2 * covariance)
-    effects = dict(zip(varied, np.split(fitted, np.cumsum([block.shape[1] for block in blocks])[:-1]), strict=True))
-
-    options = {name: span.choices for name, span in varied.items() if isinstance(span, CategoricalDistribution)}
-    slopes = {name: effect[0] for name, effect in effects.items() if name not in options}
-    step = rng.uniform(*REACH) / max(map(abs, slopes.values()), default=1)
-    chosen = {name: choices[effects[name].argmax()] for name, choices in options.items()}
-    return chosen | {name: value_at(varied[name], 0.5 + step * slope) for name, slope in slopes.items()}
+    # A dozen results say little about points far from them, so the hunt starts at the best one and stays near.
+    points = np.nan_to_num(tried[np.argsort(-surface.expected(tried))], nan=0.5)
+    for _ in range(ROUNDS):
+        shape = CANDIDATES, len(spans)
+        moved = points[0] + rng.normal(0, STRIDE, shape)
+        switched = np.where(rng.random(shape) < SWITCH, rng.random(shape), points[0])
+        points = np.where(choices > 0, switched, moved).clip(0, 1 - 1e-9)
+        points = points[np.argsort(-surface.expected(points) - CURIOSITY * surface.doubt(points))]
+    for point in points:
+        yield {name: value_at(span, position) for (name, span), position in zip(spans.items(), point, strict=True)}

@@ -17,7 +17,7 @@ from sweeps.ledger import COUNTED, Ledger, is_default
 from sweeps.pool import Pool
 from sweeps.progress import Tally
 from sweeps.request import as_override
-from sweeps.scouting import is_scout
+from sweeps.scouting import is_lead, is_scout
 from sweeps.space import Space
 from sweeps.study import Study, trial_folder
 from sweeps.worker import Done, Failed, Job, Outcome, Progress
@@ -87,8 +87,9 @@ class Search:
         if len(self.task.objectives) > 1 or metric not in progress.metrics:
             return False
         trial.report(progress.metrics[metric] * (1 if direction == self.direction else -1), progress.step)
-        # The pruner is asked about the default too, since successive halving learns its rungs by being asked.
-        return (trial.should_prune() and not is_default(trial)) or is_scout(trial)
+        # The pruner is asked about every trial, since successive halving learns its rungs by being asked.
+        # Leads are so alike that it would stop them by chance.
+        return (trial.should_prune() and not (is_default(trial) or is_lead(trial))) or is_scout(trial)
 
     def _record(self, trial: Trial, outcome: Outcome) -> None:
         values = None

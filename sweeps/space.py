@@ -94,14 +94,14 @@ class Space:
             found |= entry.dimension.locate(entry.name, self.request.default(entry.key))
         return found
 
-    def point(self, pick: Pick, size: float) -> dict[str, Any]:
-        """The parameters of one point. Lists, such as layers' widths, set its cost: they follow `size`, not `pick`."""
-        sized: dict[str, Any] = {}
+    def point(self, pick: Pick, size: float, given: dict[str, Any]) -> dict[str, Any]:
+        """One point, with `pick` choosing what is not `given`. Lists set its cost, and follow `size`."""
+        given = dict(given)
         for entry in self.entries:
             if isinstance(entry.dimension, Listed):
-                sized |= entry.dimension.shortest(entry.name, size)
+                given |= entry.dimension.shortest(entry.name, size)
         params: dict[str, Any] = {}
-        self.draw(lambda name, span: params.setdefault(name, sized[name] if name in sized else pick(name, span)))
+        self.draw(lambda name, span: params.setdefault(name, given[name] if name in given else pick(name, span)))
         return params
 
     def grid(self, decided: dict[str, Any]) -> Iterator[dict[str, Any]]:
