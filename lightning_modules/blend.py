@@ -94,6 +94,6 @@ class Blend(BoostedTrees):
         return super().export() | {name: values.clone() for name, values in self.state_dict().items()}
 
     def restore(self, learned: dict[str, Tensor]) -> None:
-        weights = {name: values for name, values in learned.items() if "." in name}  # the trees' names have none
-        self.load_state_dict(weights)
-        super().restore({name: values for name, values in learned.items() if name not in weights})
+        own = self.state_dict()
+        self.load_state_dict({name: values for name, values in learned.items() if name in own})
+        super().restore({name: values for name, values in learned.items() if name not in own})

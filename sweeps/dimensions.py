@@ -19,25 +19,28 @@ def storable(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, list | dict) else value
 
 
-def points(name: str, distribution: BaseDistribution) -> list[Any]:
+def _count(span: Any) -> int:
+    """How many values a distribution has: 0 for an interval."""
+    if isinstance(span, CategoricalDistribution):
+        return len(span.choices)
+    return round((span.high - span.low) / span.step) + 1 if span.step else 0
+
+
+def _nth(span: Any, index: int) -> Any:
+    return span.choices[index] if isinstance(span, CategoricalDistribution) else round(span.low + index * span.step, 12)
+
+
+def points(name: str, span: BaseDistribution) -> list[Any]:
     """Every value of a discrete distribution."""
-    if isinstance(distribution, CategoricalDistribution):
-        return list(distribution.choices)
-    if isinstance(distribution, IntDistribution):
-        return list(range(distribution.low, distribution.high + 1, distribution.step))
-    if isinstance(distribution, FloatDistribution) and distribution.step:
-        count = round((distribution.high - distribution.low) / distribution.step) + 1
-        return [round(distribution.low + index * distribution.step, 12) for index in range(count)]
-    raise SweepError(f"A grid cannot cover the interval of {name}: give it a choice or a range.")
+    if not _count(span):
+        raise SweepError(f"A grid cannot cover the interval of {name}: give it a choice or a range.")
+    return [_nth(span, index) for index in range(_count(span))]
 
 
 def value_at(span: Any, position: float) -> Any:
     """The value that far along a distribution, from 0 to just under 1."""
-    if isinstance(span, CategoricalDistribution):
-        return span.choices[int(position * len(span.choices))]
-    if span.step and not span.log:
-        count = round((span.high - span.low) / span.step) + 1
-        return round(span.low + int(position * count) * span.step, 12)
+    if _count(span) and not getattr(span, "log", False):
+        return _nth(span, int(position * _count(span)))
     value = span.low * (span.high / span.low) ** position if span.log else span.low + (span.high - span.low) * position
     return round(value) if isinstance(span, IntDistribution) else float(value)
 

@@ -9,11 +9,11 @@ from datamodules.labelled.statistics import (
     correlation,
     longest_run,
     mean,
-    quantiles,
     ratio,
     spread,
     stretch_means,
 )
+from datamodules.quantiles import quantiles
 
 LOAD_FLOOR = 0.05  # kWh added before a logarithm
 LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)

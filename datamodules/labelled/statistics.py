@@ -26,12 +26,6 @@ def correlation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return ratio(mean(first * second), np.sqrt(mean(first * first) * mean(second * second)))
 
 
-def quantiles(values: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
-    """[customers, levels]: the nearest order statistics. Gaps sort last, so one sort serves every level."""
-    last = ((values == values).sum(1, keepdims=True) - 1).clip(0)
-    return np.take_along_axis(np.sort(values, axis=1), np.rint(last * levels).astype(int), axis=1)
-
-
 def stretch_means(values: np.ndarray, stretches: int) -> np.ndarray:
     """[customers, stretches]: the mean of each of at most that many equal stretches."""
     return np.column_stack([mean(each) for each in np.array_split(values, min(stretches, values.shape[1]), axis=1)])

@@ -78,9 +78,9 @@ class TouData(MeterDataModule[TouSettings]):
             return {"features": torch.from_numpy(log_ratios(registers, meter, month, yearly))}
         usual = np.array(self.encoders["usual_steps"])
         months = seasoned(registers, tables.series.times, meter, month, usual)
-        arrays = {"features": context_features(months)} | (
-            history(months) if self.settings.features == "history" else {}
-        )
+        arrays = {"features": context_features(months)}
+        if self.settings.features == "history":
+            arrays |= history(months)
         return {name: torch.from_numpy(values) for name, values in arrays.items()}
 
     def fit_encoders(self, train: Part) -> dict[str, Any]:

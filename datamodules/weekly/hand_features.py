@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from datamodules.quantiles import quantiles
 from datamodules.tables.model import SLOTS_PER_DAY
 
 LOAD_FLOOR = 0.002  # kWh added before a logarithm, so that a zero is low and not infinite
@@ -9,11 +10,6 @@ QUANTILES = (0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1)
 STEP_QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9, 0.98)
 LAGS = (1, 2, 3, 4, 6, 24, SLOTS_PER_DAY)
 GROUPS = {"level": slice(0, 12), "steps": slice(12, 18), "texture": slice(18, 36), "shape": slice(36, 60)}
-
-
-def quantiles(values: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
-    """The nearest order statistics along the last axis: one sort serves every level."""
-    return np.sort(values, axis=-1)[..., np.rint(np.multiply(levels, values.shape[-1] - 1)).astype(int)]
 
 
 def feature_groups(days: np.ndarray) -> dict[str, np.ndarray]:

@@ -9,6 +9,7 @@ from datamodules.labelled import statistics
 from datamodules.labelled.attributes import attribute_features, fit_attributes
 from datamodules.labelled.context import context_features, fit_population
 from datamodules.labelled.features import hand_features
+from datamodules.quantiles import quantiles
 
 
 def test_statistics_pass_over_gaps_as_pandas_does():
@@ -17,10 +18,7 @@ def test_statistics_pass_over_gaps_as_pandas_does():
     table = pd.DataFrame(first.T)
     assert statistics.spread(first) == pytest.approx(table.std(ddof=0))
     assert statistics.correlation(first, second) == pytest.approx(table.corrwith(pd.DataFrame(second.T)), abs=1e-6)
-    assert (
-        pytest.approx(table.quantile([0, 0.3, 1], interpolation="nearest").values)
-        == statistics.quantiles(first, (0, 0.3, 1)).T
-    )
+    assert pytest.approx(table.quantile([0, 0.3, 1], interpolation="nearest").values) == quantiles(first, (0, 0.3, 1)).T
     assert statistics.longest_run(np.array([[1, 1, 0, 1, 1, 1, 0], [0] * 7], bool)).tolist() == [3, 0]
 
 
