@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from hydra.core.override_parser.types import ChoiceSweep, IntervalSweep, Override, RangeSweep
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
@@ -12,6 +12,13 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from sweeps.errors import SweepError
 
 Pick = Callable[[str, BaseDistribution], Any]
+
+
+class Size(NamedTuple):
+    """How far along their ranges a list's length and all its items lie, from 0 to just under 1."""
+
+    length: float = 0
+    items: float = 0
 
 
 def storable(value: Any) -> Any:
@@ -114,10 +121,9 @@ class Listed:
     def draw(self, name: str, pick: Pick) -> list[Any]:
         return [self.each.draw(f"{name}.{index}", pick) for index in range(self.length.draw(f"{name}.length", pick))]
 
-    def shortest(self, name: str, size: float) -> dict[str, Any]:
-        """The parameters of the shortest list whose items are all that far along their range."""
-        length = value_at(ascending(self.length.distribution), 0)
-        item = value_at(ascending(self.each.distribution), size)
+    def of_size(self, name: str, size: Size) -> dict[str, Any]:
+        length = value_at(ascending(self.length.distribution), size.length)
+        item = value_at(ascending(self.each.distribution), size.items)
         return {f"{name}.length": length} | {f"{name}.{index}": item for index in range(length)}
 
     def locate(self, name: str, value: Any) -> dict[str, tuple[BaseDistribution, Any]]:

@@ -8,6 +8,7 @@ import numpy as np
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, Trial, TrialState
 
+from sweeps.dimensions import Size
 from sweeps.screening import design_value, promising
 from sweeps.settings import Settings
 from sweeps.space import Space
@@ -15,6 +16,7 @@ from sweeps.study import Study
 from sweeps.surface import Result
 
 FEWEST_SCOUTS = 4  # fewer tell nothing
+LONGER_ITEMS = 0.3  # the size of the items in the longer lists
 HEARD_FROM = 0.75  # the share of the scouts that a lead needs; until then, a free worker scouts too
 
 
@@ -24,6 +26,16 @@ def is_scout(trial: Trial | FrozenTrial) -> bool:
 
 def is_lead(trial: Trial | FrozenTrial) -> bool:
     return bool(trial.user_attrs.get("lead"))
+
+
+def lead_sizes(scouts: int) -> list[Size]:
+    """Larger lists cost more, so the leads that have most to learn are small.
+
+    The last few are longer, since a sampler that has seen only short lists would hardly ever draw a long one.
+    """
+    longer = scouts // 4
+    growing = [Size(items=((lead + 0.5) / scouts) ** 2) for lead in range(scouts)]
+    return growing + [Size((lead + 1) / (longer + 1), LONGER_ITEMS) for lead in range(longer)]
 
 
 class Scouting:
@@ -42,15 +54,13 @@ class Scouting:
         back = [trial for trial in scouts if trial.state.is_finished()]
         row = partial(design_value, row=len(scouts), rows=self.scouts, seed=self.seed)
         if len(scouts) < self.scouts or len(back) < HEARD_FROM * self.scouts:
-            return self.space.point(row, size=0, given={}), {"scout": True}
+            return self.space.point(row, Size(), {}), {"scout": True}
 
         leads = [trial.params for trial in trials if is_lead(trial)]
-        if len(leads) < self.scouts:
-            # Larger lists cost more, so the leads that have most to learn are small.
-            size = ((len(leads) + 0.5) / self.scouts) ** 2
+        if len(leads) < len(sizes := lead_sizes(self.scouts)):
             rng = np.random.default_rng([self.seed, len(leads)])
             for values in promising(trials, [self._result(trial) for trial in trials], rng):
-                point = self.space.point(row, size, values)
+                point = self.space.point(row, sizes[len(leads)], values)
                 if point not in leads:
                     return point, {"lead": True}
         self.over = True

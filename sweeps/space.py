@@ -7,7 +7,7 @@ from typing import Any
 from hydra.errors import HydraException
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 
-from sweeps.dimensions import Listed, Pick, Scalar, points
+from sweeps.dimensions import Listed, Pick, Scalar, Size, points
 from sweeps.errors import SweepError, one_line
 from sweeps.request import Request, as_override
 
@@ -94,12 +94,12 @@ class Space:
             found |= entry.dimension.locate(entry.name, self.request.default(entry.key))
         return found
 
-    def point(self, pick: Pick, size: float, given: dict[str, Any]) -> dict[str, Any]:
+    def point(self, pick: Pick, size: Size, given: dict[str, Any]) -> dict[str, Any]:
         """One point, with `pick` choosing what is not `given`. Lists set its cost, and follow `size`."""
         given = dict(given)
         for entry in self.entries:
             if isinstance(entry.dimension, Listed):
-                given |= entry.dimension.shortest(entry.name, size)
+                given |= entry.dimension.of_size(entry.name, size)
         params: dict[str, Any] = {}
         self.draw(lambda name, span: params.setdefault(name, given[name] if name in given else pick(name, span)))
         return params

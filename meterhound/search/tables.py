@@ -11,12 +11,14 @@ from meterhound.search.plan import Plan
 from meterhound.search.winner import Winner
 from sweeps.ledger import is_default
 from sweeps.request import ABSENT
+from sweeps.scouting import is_scout
 
 FEWEST_FOR_IMPORTANCES = 4
 
 
 def label(trial: FrozenTrial) -> str:
-    return f"{trial.number} (default)" if is_default(trial) else str(trial.number)
+    role = " (default)" if is_default(trial) else " (scout)" if is_scout(trial) else ""
+    return f"{trial.number}{role}"
 
 
 def settings_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:
@@ -44,7 +46,7 @@ def trials_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:
                 "trial": label(trial),
                 "state": "failed" if trial.state == TrialState.FAIL else trial.state.name.lower(),
                 **dict(zip(plan.objectives, scores, strict=True)),
-                "epochs": len(trial.intermediate_values),
+                "epochs": max(trial.intermediate_values, default=-1) + 1,
                 "seconds": trial.duration.total_seconds() if trial.duration else float("nan"),
             }
         )

@@ -13,15 +13,16 @@ def having(role, sweep):
 def test_scouts_cover_the_range_cheaply_and_leads_climb_and_grow(sweep):
     sweep.run(*ALONE, "hydra.sweeper.n_trials=18", "+hydra.sweeper.scout_with={epochs:2}")
     scouts, leads = having("scout", sweep), having("lead", sweep)
-    assert [trial.number for trial in scouts + leads] == list(range(12))  # a third of the trials each
+    assert [trial.number for trial in scouts + leads] == list(range(13))  # a third scout; a quarter more lead
     assert sweep.states() == {"PRUNED": 6, "COMPLETE": 12}
+    assert (sweep.folder / "report.html").read_text().count("(scout)") == 6
     sixths = [0.01 * 100 ** ((sixth + 0.5) / 6) for sixth in range(6)]
     assert sorted(trial.params["model.x"] for trial in scouts) == pytest.approx(sixths)
     assert all(len(trial.intermediate_values) == 1 for trial in scouts)
     assert max(leads, key=lambda trial: trial.value).params["model.x"] == pytest.approx(0.6, abs=0.1)
-    configs = [call["config"] for call in sweep.calls()[:12]]
-    assert [config["model"]["widths"] for config in configs] == [[8]] * 10 + [[16]] * 2
-    assert [config["epochs"] == 2 for config in configs] == [True] * 6 + [False] * 6
+    configs = [call["config"] for call in sweep.calls()[:13]]
+    assert [config["model"]["widths"] for config in configs] == [[8]] * 10 + [[16]] * 2 + [[8, 8]]
+    assert [config["epochs"] == 2 for config in configs] == [True] * 6 + [False] * 7
 
 
 def test_leads_go_down_when_lower_is_better(sweep):
@@ -35,7 +36,7 @@ def test_a_scout_whose_worker_died_scouts_again_and_one_that_diverged_does_not(s
     sweep.run(*ALONE, "hydra.sweeper.n_trials=18")
     trials = sweep.study().trials
     assert (trials[2].params, trials[2].state.name) == (trials[1].params, "PRUNED")
-    assert (len(having("scout", sweep)), len(having("lead", sweep))) == (6, 6)
+    assert (len(having("scout", sweep)), len(having("lead", sweep))) == (6, 7)
     assert sweep.states() == {"FAIL": 2, "PRUNED": 5, "COMPLETE": 13}
 
 

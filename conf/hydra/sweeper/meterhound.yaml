@@ -12,7 +12,7 @@ n_trials: 24 # complete or pruned; failures do not count
 timeout: null # seconds after which no trial starts
 n_jobs: null # one per GPU, or else one per core, up to 8
 default_first: true
-scouts: 0 # opening trials that stop at their first report, and show as many full ones where to look
+scouts: 0 # opening trials that stop at their first report, and show the full ones where to look
 scout_with: {} # settings for the scouts alone, which bring that report sooner
 prune_on: null # the metric that the pruner watches; null is the objective
 confirm_top: 3
