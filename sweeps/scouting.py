@@ -59,7 +59,9 @@ class Scouting:
         leads = [trial.params for trial in trials if is_lead(trial)]
         if len(leads) < len(sizes := lead_sizes(self.scouts)):
             rng = np.random.default_rng([self.seed, len(leads)])
-            for values in promising(trials, [self._result(trial) for trial in trials], rng):
+            # A resumed study may hold thousands of the sampler's trials, and the surface grows with their square.
+            own = [trial for trial in trials if any(map(trial.user_attrs.get, ("default", "scout", "lead")))]
+            for values in promising(own, [self._result(trial) for trial in own], rng):
                 point = self.space.point(row, sizes[len(leads)], values)
                 if point not in leads:
                     return point, {"lead": True}

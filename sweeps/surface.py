@@ -79,5 +79,5 @@ class Surface:
         return np.nan_to_num(points[:, self.choices == 0] - 0.5)
 
     def _prior(self, points: np.ndarray) -> np.ndarray:
-        """Whoever writes a range expects the best inside it. So a setting that makes no difference stays mid-range."""
+        """Whoever writes a range expects the best inside it. So leads go to an edge only on evidence."""
         return -MIDDLE * (self._offsets(points) ** 2).sum(1) / self.dilution
