@@ -111,7 +111,7 @@ def slices(trials: list[FrozenTrial], plan: Plan) -> Figure:
         marks = ticks(distribution)
         axis.set_xticks(list(marks), list(marks.values()), rotation=45 * (len(marks) > 4))
         axis.set(xlim=(-0.08, 1.08), ylabel="" if index % 4 else plan.metric)
-        broken_at_dots = textwrap.fill(literal(name).replace(".", ". "), 30).replace(". ", ".")
+        broken_at_dots = literal(name.replace(".", ". "), 30).replace(". ", ".")
         axis.set_title(broken_at_dots, fontsize=8)
         axis.tick_params(labelsize=8)
         if index:
