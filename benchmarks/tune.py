@@ -16,6 +16,7 @@ import yaml
 from exams import EXAMS
 
 from sweeps.request import as_override
+from sweeps.study import trial_folder
 
 # Ours cost more for each trial and get fewer, so that no lead of ours comes from a longer search.
 OUR_TRIALS, PEER_TRIALS = 8, 16
@@ -37,7 +38,7 @@ def tune(arguments, task, name):
     where = [f"data.path={arguments.data / exam.trained_on}", f"hydra.sweep.dir={folder}", "logger=none"]
     subprocess.run([sys.executable, "-m", "meterhound", "train", "-m", *settings, *where], check=True)
 
-    default, winner = (folder / f"trial-{number:04d}" for number in (0, read(folder / "winner.json")["trial"]))
+    default, winner = (trial_folder(folder, number) for number in (0, read(folder / "winner.json")["trial"]))
     scores = [read(trial / "metrics.json")[f"val/{exam.objective}"] for trial in (default, winner)]
     print(f"| {task} | {name} | {trials} | {scores[0]:.4f} | {scores[1]:.4f} |", flush=True)
     values = read(winner / "values.json")

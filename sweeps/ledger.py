@@ -7,6 +7,7 @@ from typing import Any
 from optuna.exceptions import UpdateFinishedTrialError
 from optuna.trial import FrozenTrial, Trial, TrialState
 
+from sweeps.roles import is_default
 from sweeps.scouting import Scouting
 from sweeps.settings import Settings
 from sweeps.space import Space
@@ -14,10 +15,6 @@ from sweeps.study import Study
 
 COUNTED = (TrialState.COMPLETE, TrialState.PRUNED)
 INTERRUPTED = "interrupted"
-
-
-def is_default(trial: Trial | FrozenTrial) -> bool:
-    return bool(trial.user_attrs.get("default"))
 
 
 class Ledger:

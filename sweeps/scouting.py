@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from optuna.study import StudyDirection
-from optuna.trial import FrozenTrial, Trial, TrialState
+from optuna.trial import FrozenTrial, TrialState
 
 from sweeps.dimensions import Size
+from sweeps.roles import is_default, is_lead, is_scout
 from sweeps.screening import design_value, promising
 from sweeps.settings import Settings
 from sweeps.space import Space
@@ -18,14 +19,6 @@ from sweeps.surface import Result
 FEWEST_SCOUTS = 4  # fewer tell nothing
 LONGER_ITEMS = 0.3  # the size of the items in the longer lists
 HEARD_FROM = 0.75  # the share of the scouts that a lead needs; until then, a free worker scouts too
-
-
-def is_scout(trial: Trial | FrozenTrial) -> bool:
-    return bool(trial.user_attrs.get("scout"))
-
-
-def is_lead(trial: Trial | FrozenTrial) -> bool:
-    return bool(trial.user_attrs.get("lead"))
 
 
 def lead_sizes(scouts: int) -> list[Size]:
@@ -60,7 +53,7 @@ class Scouting:
         if len(leads) < len(sizes := lead_sizes(self.scouts)):
             rng = np.random.default_rng([self.seed, len(leads)])
             # A resumed study may hold thousands of the sampler's trials, and the surface grows with their square.
-            own = [trial for trial in trials if any(map(trial.user_attrs.get, ("default", "scout", "lead")))]
+            own = [trial for trial in trials if is_default(trial) or is_scout(trial) or is_lead(trial)]
             for values in promising(own, [self._result(trial) for trial in own], rng):
                 point = self.space.point(row, sizes[len(leads)], values)
                 if point not in leads:

@@ -13,11 +13,11 @@ from typing import Any
 from optuna.trial import Trial, TrialState
 
 from sweeps.errors import SweepError
-from sweeps.ledger import COUNTED, Ledger, is_default
+from sweeps.ledger import COUNTED, Ledger
 from sweeps.pool import Pool
 from sweeps.progress import Tally
 from sweeps.request import as_override
-from sweeps.scouting import is_lead, is_scout
+from sweeps.roles import is_default, is_lead, is_scout
 from sweeps.space import Space
 from sweeps.study import Study, trial_folder
 from sweeps.worker import Done, Failed, Job, Outcome, Progress

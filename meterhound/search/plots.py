@@ -15,7 +15,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from meterhound.reports.page import new_figure
 from meterhound.search.plan import Plan
-from sweeps.ledger import is_default
+from sweeps.dimensions import position_of
+from sweeps.roles import is_default
 
 BLUE, GREY, ORANGE = "#2563a8", "#9aa4b2", "#d9730d"
 MOST_AXES = 12
@@ -39,8 +40,7 @@ def place(distribution: Any, value: Any) -> float:
     """Where `value` lies in its range, from 0 to 1."""
     if isinstance(distribution, CategoricalDistribution):
         return distribution.to_internal_repr(value) / (len(distribution.choices) - 1)
-    scale = math.log if distribution.log else float
-    return (scale(value) - scale(distribution.low)) / (scale(distribution.high) - scale(distribution.low))
+    return position_of(distribution, value)
 
 
 def ticks(distribution: Any) -> dict[float, str]:

@@ -11,7 +11,8 @@ from meterhound.search import plots, tables
 from meterhound.search.checks import few_positives_warning
 from meterhound.search.plan import Plan
 from meterhound.search.winner import Winner
-from sweeps.ledger import COUNTED, is_default
+from sweeps.ledger import COUNTED
+from sweeps.roles import is_default
 
 
 def verdict(study: Study, plan: Plan, winner: Winner) -> list[str]:

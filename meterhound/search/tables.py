@@ -9,9 +9,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from meterhound.search.plan import Plan
 from meterhound.search.winner import Winner
-from sweeps.ledger import is_default
 from sweeps.request import ABSENT
-from sweeps.scouting import is_scout
+from sweeps.roles import is_default, is_scout
 
 FEWEST_FOR_IMPORTANCES = 4
 

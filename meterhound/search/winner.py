@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from meterhound.search.plan import Plan
 from sweeps.errors import SweepError
-from sweeps.ledger import is_default
 from sweeps.pool import Pool
+from sweeps.roles import is_default
 from sweeps.study import trial_folder
 from sweeps.worker import Done, Failed
 
