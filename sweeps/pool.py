@@ -119,12 +119,15 @@ class Pool(ABC):
                     yield tag, outcome
 
 
-def open_pool(settings: Settings, module: str) -> Pool:
-    """The workers that `settings` ask for. Each begins by importing `module`."""
+def open_pool(settings: Settings, module: str, use_gpus: bool) -> Pool:
+    """The workers that `settings` ask for. Each begins by importing `module`.
+
+    Without `use_gpus`, this machine's GPUs have no say in how many there are.
+    """
     if settings.ray_address:
         from sweeps.cluster import RayPool
 
         return RayPool(settings, module)
     from sweeps.processes import ProcessPool
 
-    return ProcessPool(settings, module)
+    return ProcessPool(settings, module, use_gpus)

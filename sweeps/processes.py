@@ -63,11 +63,10 @@ def work(connection: Connection) -> None:
 
 
 class ProcessPool(Pool):
-    def __init__(self, settings: Settings, module: str) -> None:
+    def __init__(self, settings: Settings, module: str, use_gpus: bool) -> None:
         self.gpus, cores = visible_gpus(), cpu_count()
-        size = (
-            settings.n_jobs or len(self.gpus) or min(max(cores // (settings.cpus_per_trial or 1), 1), MOST_BY_DEFAULT)
-        )
+        by_cores = min(max(cores // (settings.cpus_per_trial or 1), 1), MOST_BY_DEFAULT)
+        size = settings.n_jobs or (len(self.gpus) if self.gpus and use_gpus else by_cores)
         super().__init__(size, settings.cpus_per_trial or max(cores // size, 1), module)
         self.workers: dict[int, tuple[BaseProcess, Connection]] = {}
 

@@ -3,6 +3,8 @@
 import shlex
 import sys
 
+from omegaconf import OmegaConf
+
 from sweeps.pool import open_pool
 from sweeps.request import Request
 
@@ -20,8 +22,9 @@ def command(arguments: list[str]) -> str:
 
 def run_search(request: Request, experiment: str = "meterhound.experiment") -> None:
     """`experiment` names the module whose `describe_exam` and `run_experiment` the workers call."""
+    use_gpus = OmegaConf.select(request.config, "trainer.accelerator") != "cpu"
     try:
-        with open_pool(request.settings, experiment) as pool:
+        with open_pool(request.settings, experiment, use_gpus) as pool:
             from meterhound.search.conduct import conduct
 
             conduct(request, pool, experiment)

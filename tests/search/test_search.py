@@ -38,6 +38,13 @@ def test_two_workers_last_the_whole_search_with_a_gpu_each(searched):
     assert sorted(worker[1:] for worker in workers) == [("3", "3"), ("5", "3")]
 
 
+@pytest.mark.parametrize(("accelerator", "workers"), [("auto", 3), ("cpu", 1)])
+def test_gpus_set_the_number_of_workers_only_for_a_model_that_uses_them(sweep, accelerator, workers):
+    sweep.environment |= {"CUDA_VISIBLE_DEVICES": "0,1,2", "LOKY_MAX_CPU_COUNT": "1"}
+    output = sweep.run("search=bowl", "hydra.sweeper.n_jobs=null", f"+trainer.accelerator={accelerator}")
+    assert f"{workers} at a time" in output
+
+
 def test_only_the_winner_is_tested_and_only_once(searched):
     calls = searched.calls()
     assert [call["name"] for call in calls if not call["trial"]] == ["best"]
