@@ -45,7 +45,7 @@ class NetworkDetector(Detector):
         self.network.load_state_dict(self.learner.state_dict())
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.network.eval()(batch).double().softmax(1)[:, 1:]
+        return self.network.eval()(batch).cpu().double().softmax(1)[:, 1:]  # Apple's GPUs have no float64
 
     def weighted(self, losses: Tensor, batch: Batch, key: str = "weight") -> Tensor:
         """The mean of per-row losses under the sample and class weights."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 from typing import Any, cast
 
 import pandas as pd
@@ -21,6 +22,11 @@ OnEpoch = Callable[[int, Metrics], None]
 
 def prefixed(prefix: str, figures: Metrics) -> Metrics:
     return {f"{prefix}/{name}": value for name, value in figures.items()}
+
+
+def log_epochs(trainer: Trainer, records: list[Metrics]) -> None:
+    for logger, record in product(trainer.loggers, records):
+        logger.log_metrics(record, step=int(record["epoch"]))
 
 
 class Examiner(Callback):
@@ -61,8 +67,7 @@ class Examiner(Callback):
             self._keep_if_best(model, rows, figures, epoch)
             trainer.should_stop |= self.out_of_patience
         self.history.append(record)
-        for logger in trainer.loggers:
-            logger.log_metrics(record, step=epoch)
+        log_epochs(trainer, [record])
         if examined and self.on_epoch:
             self.on_epoch(epoch, record)
 

@@ -23,7 +23,7 @@ from lightning_modules.estimator import EstimatorDetector
 from meterhound.components import build_model, settings_of
 from meterhound.config import Config
 from meterhound.evaluation import scored_rows
-from meterhound.training.examiner import Examiner, OnEpoch
+from meterhound.training.examiner import Examiner, OnEpoch, log_epochs
 from meterhound.training.progress import Progress
 
 logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
@@ -33,6 +33,8 @@ for expected in (
     ".*number of training batches",
     ".*isinstance.treespec, LeafSpec",
     ".*Checkpoint directory .* exists and is not empty",  # a run that resumes
+    "Experiment logs directory .* exists and is not empty",  # which logs its earlier epochs again
+    "GPU available but not used",  # by a model that has no use for one
 ):
     warnings.filterwarnings("ignore", expected)
 
@@ -58,9 +60,9 @@ class SeedEachEpoch(Callback):
         torch.manual_seed(int(entropy.generate_state(1)[0]))
 
 
-def build_trainer(config: Config, callbacks: list[Callback], logger: Any, folder: Path) -> Trainer:
+def build_trainer(given: Config, callbacks: list[Callback], logger: Any, folder: Path) -> Trainer:
     settings = {
-        **config["trainer"],
+        **given,
         "callbacks": callbacks,
         "logger": logger,
         "default_root_dir": folder,
@@ -106,7 +108,8 @@ def fit_detector(
         callbacks.append(Progress(title, examiner))
     if checkpoint and has_gradients:
         callbacks.append(ModelCheckpoint(checkpoint.parent, checkpoint.stem, enable_version_counter=False))
-    trainer = build_trainer(config, callbacks, logger, folder)
+    on_cpu = {} if has_gradients else {"accelerator": "cpu"}  # an estimator works on NumPy's arrays
+    trainer = build_trainer(config["trainer"] | on_cpu, callbacks, logger, folder)
     if has_gradients:
         data.device = trainer.strategy.root_device
         data.before_epoch = partial(model.precomputed, training=True)
@@ -115,6 +118,7 @@ def fit_detector(
     resumed = checkpoint if checkpoint and checkpoint.exists() else None
     if resumed:
         examiner.load_state_dict(torch.load(resumed, "cpu", weights_only=True)["callbacks"][examiner.state_key])
+        log_epochs(trainer, examiner.history)  # a logger starts afresh
     if not examiner.out_of_patience:
         trainer.fit(model, datamodule=data, ckpt_path=resumed, weights_only=True)
     if examiner.best:

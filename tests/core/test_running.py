@@ -54,18 +54,19 @@ def test_a_resumed_run_equals_an_unbroken_one(overrides, last_epoch, train, mete
         if epoch == last_epoch:
             raise RuntimeError("power cut")
 
+    config = compose([*overrides.split(), "logger=csv"])
     with pytest.raises(RuntimeError, match="power cut"):
-        run_experiment(compose([*overrides.split(), "logger=none"]), tmp_path, on_epoch=stop)
+        run_experiment(config, tmp_path, on_epoch=stop)
     assert "differs in seed" in refusal(f"train {overrides} seed=1", f"hydra.run.dir={tmp_path}")
 
     epochs = []
-    resumed = run_experiment(
-        compose([*overrides.split(), "logger=none"]), tmp_path, on_epoch=lambda e, _: epochs.append(e)
-    )
+    resumed = run_experiment(config, tmp_path, on_epoch=lambda epoch, _: epochs.append(epoch))
     folder, unbroken = train(overrides)
     assert epochs[0] == last_epoch
     assert resumed == unbroken
     assert (tmp_path / "curves.csv").read_text() == (folder / "curves.csv").read_text()
+    curves, log = pd.read_csv(folder / "curves.csv"), pd.read_csv(tmp_path / "log" / "metrics.csv")
+    pd.testing.assert_frame_equal(log.dropna(subset="epoch")[curves.columns], curves, check_dtype=False)
 
 
 def test_a_run_never_overwrites_results(train, refusal):

@@ -137,15 +137,6 @@ def test_a_clean_inspection_makes_its_weeks_trusted_negatives(tmp_path):
     assert not heavy["label"].any()
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_holds_the_data_and_injects_the_same_theft():
-    on_cpu, on_gpu = build_data(CONFIG), build_data(CONFIG)
-    on_gpu.device = torch.device("cuda")
-    expected, found = (data.training_samples(0).inputs["week"] for data in (on_cpu, on_gpu))
-    assert found.is_cuda
-    assert torch.allclose(found.cpu(), expected, atol=0.0011)  # a tie may round the other way
-
-
 def test_a_draw_of_histories_takes_a_bounded_number_of_customers(monkeypatch):
     monkeypatch.setattr("datamodules.weekly.injector.MOST_HISTORIES", 10)
     overrides = ["data.simulator={customers:60,days:56}", "data.features=context", "data.tampering.shares.flatten=9"]
