@@ -22,6 +22,7 @@ def command(arguments: list[str]) -> str:
 
 def run_search(request: Request, experiment: str = "meterhound.experiment") -> None:
     """`experiment` names the module whose `describe_exam` and `run_experiment` the workers call."""
+    # Not request.default, which may compose a config while no worker is loading yet.
     use_gpus = OmegaConf.select(request.config, "trainer.accelerator") != "cpu"
     try:
         with open_pool(request.settings, experiment, use_gpus) as pool:

@@ -110,9 +110,8 @@ def fit_detector(
         callbacks.append(ModelCheckpoint(checkpoint.parent, checkpoint.stem, enable_version_counter=False))
     on_cpu = {} if has_gradients else {"accelerator": "cpu"}  # an estimator works on NumPy's arrays
     trainer = build_trainer(config["trainer"] | on_cpu, callbacks, logger, folder)
-    if has_gradients:
-        data.device = trainer.strategy.root_device
-        data.before_epoch = partial(model.precomputed, training=True)
+    data.device = trainer.strategy.root_device
+    data.before_epoch = partial(model.precomputed, training=True)
 
     model.prepare(lambda: data.training_samples(0).batch())
     resumed = checkpoint if checkpoint and checkpoint.exists() else None

@@ -31,8 +31,12 @@ def placed(values):
 
 def moved(tensor, *arguments, copy=False, **options):
     device, dtype, _, _ = torch._C._nn._parse_to(*arguments, **options)
-    like = tensors_in(arguments)
-    there = on_gpu(like[0]) if like else device.type == GPU.type if device else on_gpu(tensor)
+    if like := tensors_in(arguments):
+        there = on_gpu(like[0])
+    elif device:
+        there = device.type == GPU.type
+    else:
+        there = on_gpu(tensor)
     result = tensor.to(dtype or tensor.dtype, copy=copy or there != on_gpu(tensor))
     return placed(result) if there else result
 
