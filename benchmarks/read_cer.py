@@ -41,8 +41,9 @@ def with_meterhound(folder: Path) -> tuple[int, float]:
     import numpy as np
 
     from datamodules.tables import read_tables
+    from datamodules.tables.spec import READINGS_TABLE
 
-    values = read_tables(folder, "weekly").series.values
+    values = read_tables(folder, READINGS_TABLE).series.values
     return len(values), sum(float(np.nansum(row, dtype=float)) for row in values)
 
 

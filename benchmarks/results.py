@@ -55,16 +55,16 @@ def with_few_cases(district, folder, seed):
 
 def unseen_modes(run):
     """DR at 1% FPR on the test customers, tampered in the two modes that training left out."""
-    from meterhound.components import build_data
-    from meterhound.evaluation import Marking, scored_rows
-    from meterhound.saved_model import SavedModel
+    from meterhound.config.components import build_data
+    from meterhound.evaluation.evaluator import Evaluator, scored_rows
+    from meterhound.runs.saved_model import SavedModel
 
     saved = SavedModel.load(run)
     saved.config["data"]["exam"]["shares"] = {"clip": 1, "offset": 1}
     data = build_data(saved.config)
     data.encoders = saved.data.encoders
     rows = scored_rows(saved.model, data.samples("test"))
-    figures = Marking.fitted(saved.config, rows).breakdown(rows, "mode")
+    figures = Evaluator.fitted(saved.config, rows).breakdown(rows, "mode")
     return {mode: figures[f"dr_at_fpr/mode/{mode}"] for mode in ("clip", "offset")}
 
 
@@ -122,6 +122,6 @@ if __name__ == "__main__":
     jobs = [(task, name, seed) for seed in given.seeds for task in EXAMS for name in EXAMS[task].models]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         sittings = {job: pool.submit(sit, given, *job) for job in jobs}
-    found = {job: sitting.result() for job, sitting in sittings.items()}
+    found = {job: fold.result() for job, fold in sittings.items()}
     for exam in EXAMS:
         print(f"\n{exam}\n\n{markdown(exam, found)}")

@@ -15,8 +15,8 @@ from pathlib import Path
 TO_FEATURES = """
 import sys
 from datamodules.samples import rows_of
-from meterhound.components import build_data
-from meterhound.config import compose, plain
+from meterhound.config.components import build_data
+from meterhound.config.compose import compose, plain
 data = build_data(plain(compose(["model=lenet_dnn", f"data.path={sys.argv[1]}"])))
 print(len(data.inputs(data.tables, rows_of(data.scorable(data.tables)))["table"]), "customer-months")
 """

@@ -16,11 +16,12 @@ from datamodules.batch import Batch, Batches, InputSpec
 from datamodules.errors import InputError
 from datamodules.exam_keys import EXAM_SETTINGS
 from datamodules.memo import Value, remembered
-from datamodules.samples import Part, Samples
+from datamodules.samples import Samples, Split
 from datamodules.settings import DataSettings
-from datamodules.splits import PARTS, TRAIN, VAL
+from datamodules.splits import SPLITS, TRAIN, VAL
 from datamodules.tables import fingerprint, read_tables
-from datamodules.tables.model import Tables, Task
+from datamodules.tables.model import Tables
+from datamodules.task import Task
 
 SCORING_BATCH = 2048
 TaskSettings = TypeVar("TaskSettings", bound=DataSettings)
@@ -51,7 +52,7 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
         """The weeks or months that the readings touch."""
 
     @abstractmethod
-    def obstacles(self, tables: Tables) -> dict[str, np.ndarray]:
+    def exclusions(self, tables: Tables) -> dict[str, np.ndarray]:
         """Each reason why a customer-period cannot be scored, with its mask of [customers, periods]."""
 
     @abstractmethod
@@ -63,14 +64,14 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
         """The data to use when there is no path."""
 
     @abstractmethod
-    def make_part(self, name: str) -> Part:
+    def make_split(self, name: str) -> Split:
         """train, val or test. `train` also covers `val` while refitting. May depend on the EXAM_SETTINGS alone."""
 
     def draw_training(self, rng: np.random.Generator) -> Samples:
         """One draw of training samples. By default, the training part as recorded."""
         return self.samples("train")
 
-    def fit_encoders(self, train: Part) -> dict[str, Any]:
+    def fit_encoders(self, train: Split) -> dict[str, Any]:
         return {}
 
     def findings(self) -> list[str]:
@@ -84,7 +85,7 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
     # The shared machinery.
 
     def scorable(self, tables: Tables) -> np.ndarray:
-        return ~np.logical_or.reduce(list(self.obstacles(tables).values()))
+        return ~np.logical_or.reduce(list(self.exclusions(tables).values()))
 
     @cached_property
     def _source_key(self) -> Hashable:
@@ -103,7 +104,9 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
     def _read(self) -> Tables:
         path, until = self.settings.path, self.settings.until
         tables = (
-            self.simulate() if path is None else read_tables(Path(path).expanduser(), self.task, self.settings.read)
+            self.simulate()
+            if path is None
+            else read_tables(Path(path).expanduser(), self.task.table, self.settings.read)
         )
         if until is not None:
             tables = tables.until(np.datetime64(until))
@@ -115,18 +118,18 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
     def has_test(self) -> bool:
         return self.settings.test_share > 0 or self.settings.folds > 1
 
-    def cells_of(self, name: str, parts: np.ndarray) -> np.ndarray:
-        """Where `parts`, from assign_parts, is this part. While refitting, `train` covers `val` too."""
-        return np.isin(parts, [TRAIN, VAL] if self.refitting and name == "train" else PARTS.index(name))
+    def mask_of(self, name: str, parts: np.ndarray) -> np.ndarray:
+        """Where `parts`, from assign_splits, is this part. While refitting, `train` covers `val` too."""
+        return np.isin(parts, [TRAIN, VAL] if self.refitting and name == "train" else SPLITS.index(name))
 
-    def part(self, name: str) -> Part:
-        part = self.prepared(f"{name} part", lambda: self.make_part(name))
+    def split(self, name: str) -> Split:
+        part = self.prepared(f"{name} part", lambda: self.make_split(name))
         if part.rows.empty:
             raise InputError(f"No usable samples are left for the {name} part. Bring more customers or more periods.")
         return part
 
     def samples(self, name: str) -> Samples:
-        part = self.part(name)
+        part = self.split(name)
         make = lambda: Samples(part.rows, self.inputs(part.tables, part.rows))  # noqa: E731
         return self.prepared(f"{name} samples", make, self.feature_key(), keep=2)
 
@@ -137,7 +140,7 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
     @cached_property
     def encoders(self) -> dict[str, Any]:
         """Plain values, fitted on the training part. A saved model sets its own."""
-        return self.prepared("encoders", lambda: self.fit_encoders(self.part("train")), self.feature_key())
+        return self.prepared("encoders", lambda: self.fit_encoders(self.split("train")), self.feature_key())
 
     def input_spec(self) -> InputSpec:
         shapes = {name: tuple(values.shape[1:]) for name, values in self.samples("val").inputs.items()}
@@ -148,8 +151,8 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
         return self.prepared("fingerprint", self._hash_exam)
 
     def _hash_exam(self) -> str:
-        digest = hashlib.sha256(f"{self.task} {self.settings.folds} {self.settings.repeats}".encode())
-        for part in map(self.part, ("val", "test") if self.has_test else ("val",)):
+        digest = hashlib.sha256(f"{self.task.name} {self.settings.folds} {self.settings.repeats}".encode())
+        for part in map(self.split, ("val", "test") if self.has_test else ("val",)):
             series, customers = part.tables.series, part.rows["customer"].unique()
             digest.update(f"{series.times[0]} {list(series.ids[customers])}".encode())
             digest.update(part.rows[["customer", "period", "label"]].to_numpy(np.int64).tobytes())

@@ -20,7 +20,7 @@ def rows_of(cells: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Part:
+class Split:
     """One side of a split: the tables as that side may know them, and its labelled rows.
 
     `rows` has `customer` (a row of the series), `period`, `label` and any columns to break results down by.

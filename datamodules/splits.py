@@ -7,7 +7,7 @@ from datamodules.errors import InputError
 from datamodules.settings import DataSettings
 from datamodules.tables.model import Tables
 
-PARTS = ("train", "val", "test")
+SPLITS = ("train", "val", "test")
 TRAIN, VAL, TEST = range(3)
 
 
@@ -38,7 +38,7 @@ def first_test_period(evaluable: np.ndarray, settings: DataSettings) -> int:
     return int(periods[-np.clip(round(len(periods) * settings.test_share), 1, len(periods) - 1)])
 
 
-def assign_parts(
+def assign_splits(
     site: np.ndarray, strata: np.ndarray, periods: int, test_start: int, settings: DataSettings, fold: int
 ) -> np.ndarray:
     """TRAIN, VAL or TEST for each of [customers, periods]. `strata` has that shape, or one column."""

@@ -11,12 +11,12 @@ from typing import Literal
 import pandas as pd
 
 from datamodules.tables import Source
-from meterhound.config import Config, compose
-from meterhound.experiment import run_experiment
-from meterhound.run_folder import METRICS_FILE
-from meterhound.saved_model import SavedModel, find_run
+from meterhound.config.compose import Config, compose
+from meterhound.runs.folder import METRICS_FILE
+from meterhound.runs.saved_model import SavedModel, find_run
 from meterhound.scoring.fleet import ranked_fleet
 from meterhound.scoring.partition import Request
+from meterhound.training.run import run_experiment
 
 
 class Run:

@@ -44,7 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
     reproduce.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="as for train, such as data.path=DATA")
 
     simulate = commands.add_parser("simulate", help="write simulated example files")
-    simulate.add_argument("task", choices=["weekly", "monthly", "tou", "labelled"])
+    simulate.add_argument("task", metavar="TASK", help="weekly, monthly, tou, labelled, or one of your own")
     simulate.add_argument("out", type=user_path, metavar="OUT")
     simulate.add_argument("--customers", type=int)
     simulate.add_argument("--days", type=int, help="weekly, monthly and labelled")
@@ -60,34 +60,34 @@ def build_parser() -> argparse.ArgumentParser:
 
 def dispatch(arguments: list[str]) -> None:
     if arguments[:1] == ["train"]:
-        from meterhound.train_command import train
+        from meterhound.commands.train import train
 
         return train(arguments[1:])
 
     options = vars(build_parser().parse_args(arguments))
     match options.pop("command"):
         case "check":
-            from meterhound.check import check
+            from meterhound.commands.check import check
 
             check(options["data"], options["read"], options["json"])
         case "score":
-            from meterhound.scoring.command import score
+            from meterhound.commands.score import score
 
             score(**options)
         case "compare":
-            from meterhound.compare import compare
+            from meterhound.commands.compare import compare
 
             compare(**options)
         case "reproduce":
-            from meterhound.reproduce import reproduce_weekly
+            from meterhound.commands.reproduce import reproduce_weekly
 
             reproduce_weekly(options["out"], options["overrides"])
         case "simulate":
-            from meterhound.simulate import simulate
+            from meterhound.commands.simulate import simulate
 
             simulate(**options)
         case "dashboard":
-            from meterhound.search.dashboard import create_dashboard
+            from meterhound.commands.dashboard import create_dashboard
 
             create_dashboard(options["entity"], options["project"], options["spec"])
 
@@ -98,7 +98,7 @@ def one_line(error: Exception) -> str | None:
     from omegaconf.errors import OmegaConfBaseException
     from pydantic import ValidationError
 
-    from meterhound.messages import hydra_problem, settings_problem
+    from meterhound.config.messages import hydra_problem, settings_problem
     from sweeps.errors import SweepError
 
     if isinstance(error, ValidationError):

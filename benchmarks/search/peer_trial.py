@@ -42,7 +42,7 @@ def run_trial(values, report=lambda value: None):
     from torch.utils.data import DataLoader, StackDataset
     from torchmetrics.classification import BinaryAUROC
 
-    from meterhound.components import build_data, build_model
+    from meterhound.config.components import build_data, build_model
 
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     warnings.simplefilter("ignore")

@@ -24,7 +24,7 @@ import pandas as pd
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from meterhound.config import compose, plain
+from meterhound.config.compose import compose, plain
 from sweeps.dimensions import Scalar, points
 
 HERE = Path(__file__).resolve().parent

@@ -38,5 +38,5 @@ paper:
     - The paper's data, about 900,000 customer-months from Fujian, is not public.
     - Its "ten-fold cross-validation with a 7:3 split" is read as ten repeated 7:3 splits.
     - Its second experiment needs three years. With less, the last third of the months is tested.
-    - Part of the training share is held out to choose the epoch, and the second stage learns from out-of-fold scores.
+    - Split of the training share is held out to choose the epoch, and the second stage learns from out-of-fold scores.
     - A day whose line loss is missing or negative keeps its area off the whitelist.

@@ -16,10 +16,11 @@ from datamodules.labelled.attributes import attribute_features, fit_attributes
 from datamodules.labelled.context import context_features, fit_population
 from datamodules.labelled.features import hand_features, in_blocks
 from datamodules.labelled.shortcuts import find_shortcuts
-from datamodules.samples import Part, Samples, rows_of
+from datamodules.labelled.task import TASK
+from datamodules.samples import Samples, Split, rows_of
 from datamodules.settings import DataSettings
 from datamodules.simulation.labelled import simulate_labelled
-from datamodules.splits import assign_parts, sites
+from datamodules.splits import assign_splits, sites
 from datamodules.tables.model import Tables
 
 SHORTFALL = 0.1  # a series to score may be shorter than the model's by this share: a month of 28 days, say
@@ -49,7 +50,7 @@ class LabelledSettings(DataSettings):
 
 
 class LabelledData(MeterDataModule[LabelledSettings]):
-    task = "labelled"
+    task = TASK
     settings_type = LabelledSettings
 
     def simulate(self) -> Tables:
@@ -58,14 +59,14 @@ class LabelledData(MeterDataModule[LabelledSettings]):
     def periods(self, tables: Tables) -> pd.PeriodIndex:
         return pd.period_range(str(tables.series.times[-1]), periods=1, freq="M")
 
-    def obstacles(self, tables: Tables) -> dict[str, np.ndarray]:
+    def exclusions(self, tables: Tables) -> dict[str, np.ndarray]:
         kwh = self._window(tables)
         return {f"no readings in the last {kwh.shape[1]} {calendar_of(tables).unit}": ~has_readings(kwh)[:, None]}
 
     def feature_key(self) -> Hashable:
         return self.settings.features, self.settings.window
 
-    def fit_encoders(self, train: Part) -> dict[str, Any]:
+    def fit_encoders(self, train: Split) -> dict[str, Any]:
         tables, customers = train.tables, train.rows["customer"]
         kwh = tables.series.values[customers, -(self.settings.window or len(tables.series.times)) :, 0]
         encoders = {
@@ -109,17 +110,17 @@ class LabelledData(MeterDataModule[LabelledSettings]):
         usable = has_readings(self.tables.series.values[:, :, 0])
         return attributes["label"].where(usable).fillna(-1).to_numpy(int)[:, None]
 
-    def make_part(self, name: str) -> Part:
+    def make_split(self, name: str) -> Split:
         labels = self._labels()
-        parts = assign_parts(sites(self.tables), labels, 1, 1, self.settings, self.fold)
-        return Part(self.tables, rows_of(self.cells_of(name, parts) & (labels >= 0), label=labels))
+        parts = assign_splits(sites(self.tables), labels, 1, 1, self.settings, self.fold)
+        return Split(self.tables, rows_of(self.mask_of(name, parts) & (labels >= 0), label=labels))
 
     def draw_training(self, rng: np.random.Generator) -> Samples:
         samples, size = self.samples("train"), self.settings.epoch_size
         return samples if size is None else samples.take(rng.permutation(len(samples))[:size])
 
     def shortcuts(self) -> pd.DataFrame:
-        return self.prepared("shortcuts", lambda: find_shortcuts(self.tables, self.part("train").rows))
+        return self.prepared("shortcuts", lambda: find_shortcuts(self.tables, self.split("train").rows))
 
     def findings(self) -> list[str]:
         labels, columns = self._labels(), ", ".join(self.encoders["attributes"]) or "none"

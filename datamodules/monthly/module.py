@@ -17,10 +17,11 @@ from datamodules.monthly.draws import context_inputs, injected_draw
 from datamodules.monthly.injection import Injected, Injection, thinned
 from datamodules.monthly.lists import field_lists, published_lists
 from datamodules.monthly.paper_features import category_shares, paper_features, series_summaries
-from datamodules.samples import Part, Samples, rows_of
+from datamodules.monthly.task import TASK
+from datamodules.samples import Samples, Split, rows_of
 from datamodules.settings import DataSettings, ExamSettings, Share
 from datamodules.simulation.district import simulate_district
-from datamodules.splits import PARTS, assign_parts, first_test_period, sites
+from datamodules.splits import SPLITS, assign_splits, first_test_period, sites
 from datamodules.tables.model import Tables
 
 OPTIONAL_TABLES = ("customers", "areas", "line_loss", "alarms")
@@ -48,7 +49,7 @@ class MonthlySettings(DataSettings):
 
 
 class MonthlyData(MeterDataModule[MonthlySettings]):
-    task = "monthly"
+    task = TASK
     settings_type = MonthlySettings
 
     def simulate(self) -> Tables:
@@ -62,14 +63,14 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         last = district.month(len(district.periods) - 1)
         return super().latest_period(tables) - int(last.stop - last.start < self.settings.exam.min_days)
 
-    def obstacles(self, tables: Tables) -> dict[str, np.ndarray]:
+    def exclusions(self, tables: Tables) -> dict[str, np.ndarray]:
         days = self.settings.exam.min_days
         return {f"readings on under {days} days of the month": District(tables).days_read < days}
 
     def feature_key(self) -> Hashable:
         return self.settings.features, self.settings.loss_threshold
 
-    def fit_encoders(self, train: Part) -> dict[str, Any]:
+    def fit_encoders(self, train: Split) -> dict[str, Any]:
         return category_shares(train.tables.attributes().iloc[train.rows["customer"].unique()])
 
     def inputs(self, tables: Tables, rows: pd.DataFrame) -> Batch:
@@ -102,7 +103,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
             tables if test_start == scorable.shape[1] else tables.until(last_days(self.periods(tables))[test_start - 1])
         )
         caught = self._cases(known).catch.any(axis=1, keepdims=True).astype(int)
-        parts = assign_parts(sites(tables), caught, scorable.shape[1], test_start, self.settings, self.fold)
+        parts = assign_splits(sites(tables), caught, scorable.shape[1], test_start, self.settings, self.fold)
         return np.where(scorable, parts, -1), known
 
     def _too_few_cases(self, tables: Tables) -> bool:
@@ -111,34 +112,34 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
     def _side(self, name: str) -> tuple[Tables, np.ndarray]:
         parts, known = self.prepared("monthly split", self._split)
         tables = self.tables if name == "test" else known
-        return tables, self.cells_of(name, parts[:, : len(self.periods(tables))])
+        return tables, self.mask_of(name, parts[:, : len(self.periods(tables))])
 
     @property
     def exam_is_injected(self) -> bool:
         return self._too_few_cases(self._side("val")[0])
 
-    def make_part(self, name: str) -> Part:
+    def make_split(self, name: str) -> Split:
         (tables, cells), exam = self._side(name), self.settings.exam
         cases, district = self._cases(tables), District(tables)
         if name == "train":
-            return Part(tables, rows_of(cells, label=cases.stealing.astype(int)))
+            return Split(tables, rows_of(cells, label=cases.stealing.astype(int)))
         if exam.population == "lists":
-            return Part(tables, published_lists(cells, cases, district.whitelist(exam.list_loss_threshold)))
+            return Split(tables, published_lists(cells, cases, district.whitelist(exam.list_loss_threshold)))
         if not self.exam_is_injected:
             if not cases.catch.any():
                 raise InputError(
                     "There are no caught thieves to learn from. Add a cases table, or use experiment=best_monthly."
                 )
-            return Part(
+            return Split(
                 tables, rows_of(cells & self._labelled(tables) & ~cases.catch, label=cases.stealing.astype(int))
             )
 
-        rng = np.random.default_rng([exam.seed, self.fold, PARTS.index(name)])
+        rng = np.random.default_rng([exam.seed, self.fold, SPLITS.index(name)])
         eligible = (cells.sum(axis=1) > 0) & (cases.catch.sum(axis=1) == 0)
         injected = Injected(tables, eligible, np.zeros(len(cells), bool), exam.injection, rng)
         stops = district.month_stops.clip(max=district.days)
         stealing = injected.stealing(stops) | cases.stealing
-        return Part(
+        return Split(
             injected.tables, rows_of(cells & ~cases.catch & ~injected.unclear(stops), label=stealing.astype(int))
         )
 
@@ -153,7 +154,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         return field_lists(cells, self._labelled(tables), cases, whitelist, *weights)
 
     def _recorded_samples(self) -> Samples:
-        tables, rows = self.part("train").tables, self.listed_months()
+        tables, rows = self.split("train").tables, self.listed_months()
         if self.settings.features != "paper":  # reversal is for a network that reads the series
             rows = rows[~rows["reversed"] | (self.settings.lists == "published")]
         if self.settings.injection.rate:  # the injected districts bring the uncaught customers

@@ -3,9 +3,10 @@
 from datamodules.tables.cache import fingerprint
 from datamodules.tables.catalog import Source
 from datamodules.tables.fleet import Partition, partitions
-from datamodules.tables.model import Series, Tables, Task
+from datamodules.tables.model import Series, Tables
 from datamodules.tables.options import ReadOptions
 from datamodules.tables.reading import read_tables
+from datamodules.tables.spec import TableSpec
 from datamodules.tables.writing import write_tables
 
 __all__ = [
@@ -13,8 +14,8 @@ __all__ = [
     "ReadOptions",
     "Series",
     "Source",
+    "TableSpec",
     "Tables",
-    "Task",
     "fingerprint",
     "partitions",
     "read_tables",

@@ -11,11 +11,10 @@ from datamodules.errors import InputError
 from datamodules.tables.dials import direction_counts, energy_between
 from datamodules.tables.grid import Chunks, Form, fill_grid
 from datamodules.tables.layouts import MULTIPLIER
-from datamodules.tables.model import Series, Task
+from datamodules.tables.model import Series
 from datamodules.tables.options import option
 from datamodules.tables.resample import (
     IMPORTS,
-    TASK_CHANNELS,
     Energy,
     add_up,
     for_task,
@@ -24,6 +23,7 @@ from datamodules.tables.resample import (
     task_times,
     total_of,
 )
+from datamodules.tables.spec import TableSpec
 
 GAPS = "readings missing between a customer's first and last, left as gaps"
 NEGATIVES = "negative readings, left as gaps"
@@ -69,7 +69,7 @@ def _count_spikes(values: np.ndarray, totals: np.ndarray, counts: np.ndarray) ->
     return spikes
 
 
-def _energy(block: np.ndarray, exports: np.ndarray, form: Form, task: Task, tally: Tally) -> Energy:
+def _energy(block: np.ndarray, exports: np.ndarray, form: Form, spec: TableSpec, tally: Tally) -> Energy:
     """Each meter's energy on the files' calendar, counted and cleaned."""
     calendar, names = form.calendar, [name for name in form.channels if name != MULTIPLIER]
     values = np.ascontiguousarray(np.moveaxis(block, 2, 0))
@@ -80,7 +80,7 @@ def _energy(block: np.ndarray, exports: np.ndarray, form: Form, task: Task, tall
     if form.cumulative:
         multiplier = values[-1] if MULTIPLIER in form.channels else None
         values, across_gaps = energy_between(
-            values[: len(names)], multiplier, task_periods(calendar, task), tally.notes
+            values[: len(names)], multiplier, task_periods(calendar, spec), tally.notes
         )
     if len(read := np.flatnonzero(~np.isnan(values).all(axis=(0, 1)))):
         tally.columns |= {int(read[0]), int(read[-1])}
@@ -114,11 +114,11 @@ def _by_customer(energy: Energy, starts: np.ndarray, exports: np.ndarray) -> Ene
     return energy if len(starts) == len(exports) else {name: add_up(values, starts) for name, values in energy.items()}
 
 
-def assemble(chunks: Chunks, meters: pd.DataFrame, form: Form, task: Task, tally: Tally) -> Series:
+def assemble(chunks: Chunks, meters: pd.DataFrame, form: Form, spec: TableSpec, tally: Tally) -> Series:
     """`meters` is sorted by `customer_id`, and says in `export` which of them measure energy sent out."""
     starts = np.flatnonzero(~meters["customer_id"].duplicated())
-    times, channels = task_times(form.calendar, task), TASK_CHANNELS[task]
-    shape, dtype = (len(starts), len(times), len(channels)), np.float64 if task == "tou" else np.float32
+    times, channels = task_times(form.calendar, spec), spec.channels
+    shape, dtype = (len(starts), len(times), len(channels)), np.float64 if spec.unit == "M" else np.float32
     if max(len(meters) * form.width * len(form.channels), math.prod(shape)) > MAX_VALUES:
         raise InputError(
             f"{form.where}: {len(starts):,} customers over {form.calendar.count:,} readings pass the limit of "
@@ -134,9 +134,9 @@ def assemble(chunks: Chunks, meters: pd.DataFrame, form: Form, task: Task, tally
         edges = bounds[first : first + size + 1]
         rows = slice(edges[0], edges[-1])
         energy = _by_customer(
-            _energy(grid[rows], exports[rows], form, task, tally), edges[:-1] - edges[0], exports[rows]
+            _energy(grid[rows], exports[rows], form, spec, tally), edges[:-1] - edges[0], exports[rows]
         )
-        energy = for_task(energy, form.calendar, task, form.options, tally.notes)
+        energy = for_task(energy, form.calendar, spec, form.options, tally.notes)
         for channel, name in enumerate(channels):
             values[first : first + size, :, channel] = energy.get(name, np.nan)
     return Series(pd.Index(meters["customer_id"].iloc[starts].array), times, values)

@@ -16,9 +16,10 @@ from datamodules.tables.attributes import ATTRIBUTES
 from datamodules.tables.files import File, files_on_disk, unpack
 from datamodules.tables.headers import Header
 from datamodules.tables.layouts import holds_readings
-from datamodules.tables.model import SIDE_TABLES, Task
+from datamodules.tables.model import SIDE_TABLES
 from datamodules.tables.options import ReadOptions, option
 from datamodules.tables.sheet import Sheet, frame_sheet, parquet_sheet
+from datamodules.tables.spec import TableSpec
 from datamodules.tables.text import text_sheet
 from datamodules.tables.vocabulary import MAIN_TABLES, TABLE_NAMES, plain
 from datamodules.tables.workbook import workbook_sheets
@@ -26,7 +27,6 @@ from datamodules.tables.workbook import workbook_sheets
 Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, pd.DataFrame]
 
 SIMULATED = "SIMULATED.txt"  # marks a folder of simulated data
-OWN_TABLE: Mapping[Task, str] = {"weekly": "readings", "monthly": "daily", "tou": "registers", "labelled": "labelled"}
 _UNNAMED = ""  # readings that no file or sheet name assigns to a table
 _UNREAD_SHEETS = "sheets not read, being no table by name"
 _TELLING_COLUMNS = {
@@ -45,9 +45,9 @@ class Catalog:
     simulated: bool = False
     notes: Counter[str] = field(default_factory=Counter)
 
-    def main(self, task: Task | None) -> list[Sheet]:
+    def main(self, spec: TableSpec | None) -> list[Sheet]:
         """The parts of the task's own table, or else of the finest one that there is."""
-        own = OWN_TABLE[task or "weekly"]
+        own = spec.name if spec else MAIN_TABLES[0]
         for name in (own, *MAIN_TABLES, _UNNAMED):
             if name in self.sheets:
                 return self.sheets[name]

@@ -15,10 +15,11 @@ from datamodules.tables.cache import load_frame, save_frames
 from datamodules.tables.catalog import Source
 from datamodules.tables.grid import Form
 from datamodules.tables.joining import places_in
-from datamodules.tables.model import Tables, Task
+from datamodules.tables.model import Tables
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.resample import TASK_CHANNELS, task_times
+from datamodules.tables.resample import task_times
 from datamodules.tables.rows import stored_rows
+from datamodules.tables.spec import TableSpec
 from datamodules.tables.survey import Survey, survey
 
 PARTITION_CELLS = 5_000_000
@@ -31,7 +32,7 @@ class Partition:
 
     folder: Path
     customers: int
-    task: Task
+    spec: TableSpec
     form: Form
     side: tuple[str, ...]
     notes: dict[str, int]
@@ -41,12 +42,12 @@ class Partition:
         tally = tally or Tally()
         tally.notes.update(self.notes)
         with (self.folder / "rows").open("rb") as file:
-            series = assemble(lambda: stored_rows(file), load_frame(self.folder, "meters"), self.form, self.task, tally)
+            series = assemble(lambda: stored_rows(file), load_frame(self.folder, "meters"), self.form, self.spec, tally)
         side = {name: load_frame(self.folder, name) for name in self.side}
         return Tables(series, side, dict(+tally.notes), self.simulated)
 
 
-def _assign(found: Survey, task: Task) -> dict[str, tuple[pd.Series, np.ndarray]]:
+def _assign(found: Survey, spec: TableSpec) -> dict[str, tuple[pd.Series, np.ndarray]]:
     """The customers and the areas, each with their partitions. Customers with no area fill up the last ones."""
     ids, form = found.meters["customer_id"].drop_duplicates(), found.form
     customers = found.side.get("customers", pd.DataFrame())
@@ -55,7 +56,7 @@ def _assign(found: Survey, task: Task) -> dict[str, tuple[pd.Series, np.ndarray]
         codes, areas = pd.factorize(customers["area_id"], sort=True)
         area = np.append(codes, -1)[places_in(ids, customers["customer_id"])]
     group = np.where(area >= 0, area, len(areas) + np.cumsum(area < 0) - 1)
-    cells = len(task_times(form.calendar, task)) * len(TASK_CHANNELS[task])
+    cells = len(task_times(form.calendar, spec)) * len(spec.channels)
     # Finer readings are held whole before they are summed.
     size = max(MIN_CUSTOMERS, PARTITION_CELLS // max(cells, form.width * len(form.channels) // 4))
     sizes, count = np.bincount(group), max(1, min(round(len(ids) / size), len(ids) // MIN_CUSTOMERS))
@@ -70,8 +71,8 @@ def _members(parts: np.ndarray, count: int) -> list[np.ndarray]:
     return np.split(order, np.cumsum(np.bincount(parts, minlength=count))[:-1])
 
 
-def split(found: Survey, task: Task, scratch: Path, progress: bool = False) -> list[Partition]:
-    assigned = _assign(found, task)
+def split(found: Survey, spec: TableSpec, scratch: Path, progress: bool = False) -> list[Partition]:
+    assigned = _assign(found, spec)
     sizes = np.bincount(assigned["customer_id"][1])
     count, home = len(sizes), Path(mkdtemp(prefix="fleet-", dir=scratch)).resolve()
     folders = [home / str(part) for part in range(count)]
@@ -97,17 +98,17 @@ def split(found: Survey, task: Task, scratch: Path, progress: bool = False) -> l
                     np.save(file, rows.take(members))
     notes = [found.notes, *[Counter[str]()] * (count - 1)]
     return [
-        Partition(folder, int(size), task, found.form, tuple(found.side), dict(+noted), found.simulated)
+        Partition(folder, int(size), spec, found.form, tuple(found.side), dict(+noted), found.simulated)
         for folder, size, noted in zip(folders, sizes, notes, strict=True)
     ]
 
 
 def partitions(
-    source: Source, task: Task, options: ReadOptions, scratch: Path, progress: bool = False
+    source: Source, spec: TableSpec, options: ReadOptions, scratch: Path, progress: bool = False
 ) -> list[Partition]:
     """Split a source into files under `scratch`, which the caller removes when it is done."""
     scratch.mkdir(parents=True, exist_ok=True)
     with TemporaryFile(buffering=0, dir=scratch) as spool:
-        parts = split(survey(source, task, options, spool, progress), task, scratch, progress)
+        parts = split(survey(source, spec, options, spool, progress), spec, scratch, progress)
     pa.default_memory_pool().release_unused()
     return parts

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-
-Task = Literal["weekly", "monthly", "tou", "labelled"]
 
 SLOTS_PER_DAY = 48
 DAILY_CHANNELS = ("kwh", "peak_kwh", "valley_kwh")

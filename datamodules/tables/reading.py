@@ -6,23 +6,24 @@ from tempfile import TemporaryFile
 from datamodules.tables.assemble import Tally, assemble
 from datamodules.tables.cache import cached
 from datamodules.tables.catalog import Source
-from datamodules.tables.model import Tables, Task
+from datamodules.tables.model import Tables
 from datamodules.tables.options import ReadOptions
+from datamodules.tables.spec import TableSpec
 from datamodules.tables.survey import survey
 
 DEFAULTS = ReadOptions()
 
 
-def read_tables(source: Source, task: Task, options: ReadOptions = DEFAULTS) -> Tables:
+def read_tables(source: Source, spec: TableSpec, options: ReadOptions = DEFAULTS) -> Tables:
     """Read a file, a folder, a DataFrame of readings, or a mapping from table names to DataFrames."""
 
     def read() -> Tables:
         with TemporaryFile(buffering=0) as spool:
-            found = survey(source, task, options, spool)
+            found = survey(source, spec, options, spool)
             tally = Tally(found.notes)
-            series = assemble(found.rows, found.meters, found.form, task, tally)
+            series = assemble(found.rows, found.meters, found.form, spec, tally)
         return Tables(series, found.side, dict(+tally.notes), found.simulated)
 
     if isinstance(source, str | Path):
-        return cached(Path(source), task + options.model_dump_json(), read)
+        return cached(Path(source), repr(spec) + options.model_dump_json(), read)
     return read()

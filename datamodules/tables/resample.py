@@ -1,47 +1,42 @@
 """Finer readings summed into what a task takes."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import numpy as np
 
 from datamodules.tables.calendar import INTERVALS, Calendar
-from datamodules.tables.model import DAILY_CHANNELS, REGISTERS, SLOTS_PER_DAY, TARIFF_PERIODS, Task
+from datamodules.tables.model import REGISTERS, SLOTS_PER_DAY, TARIFF_PERIODS
 from datamodules.tables.options import ReadOptions
+from datamodules.tables.spec import TableSpec
 
 ENOUGH = 0.9  # of a day's or month's readings, for its sum to be scaled up to the whole
 IMPORTS = REGISTERS[: len(TARIFF_PERIODS)]
-TASK_CHANNELS: Mapping[Task, tuple[str, ...]] = {
-    "weekly": ("kwh",),
-    "monthly": DAILY_CHANNELS,
-    "tou": REGISTERS,
-    "labelled": ("kwh",),
-}
 Energy = dict[str, np.ndarray]  # by channel: [meters or customers, times]
 
 
-def obstacle(calendar: Calendar, channels: Collection[str], task: Task) -> str | None:
-    """Why these readings cannot feed the task, if they cannot."""
-    if task == "weekly" and calendar.unit != "m":
+def obstacle(calendar: Calendar, channels: Collection[str], spec: TableSpec) -> str | None:
+    """Why these readings cannot feed the table, if they cannot."""
+    if spec.unit == "m" and calendar.unit != "m":
         return "needs readings at least every hour"
-    if task == "monthly" and calendar.unit == "M":
+    if spec.unit == "D" and calendar.unit == "M":
         return "needs readings at least every day"
-    if task == "tou" and calendar.unit != "m" and not set(IMPORTS) & set(channels):
+    if spec.unit == "M" and calendar.unit != "m" and not set(IMPORTS) & set(channels):
         return "needs a register for each tariff period, or readings at least every hour"
     return None
 
 
-def task_periods(calendar: Calendar, task: Task) -> np.ndarray:
+def task_periods(calendar: Calendar, spec: TableSpec) -> np.ndarray:
     """The start of the task's period in which each of the calendar's periods lies."""
-    if task == "weekly":
+    if spec.unit == "m":
         return (calendar.times.astype(np.int64) // 30 * 30).astype("datetime64[m]")
-    return calendar.times.astype("datetime64[M]" if task == "tou" or calendar.unit == "M" else "datetime64[D]")
+    return calendar.times.astype("datetime64[M]" if spec.unit == "M" or calendar.unit == "M" else "datetime64[D]")
 
 
-def task_times(calendar: Calendar, task: Task) -> np.ndarray:
-    if task == "weekly":
+def task_times(calendar: Calendar, spec: TableSpec) -> np.ndarray:
+    if spec.unit == "m":
         return calendar.start + 30 * np.arange(calendar.count * calendar.step // 30)
-    return np.unique(task_periods(calendar, task))
+    return np.unique(task_periods(calendar, spec))
 
 
 def spread_longer_intervals(values: np.ndarray, calendar: Calendar, power: bool, notes: Counter[str]) -> None:
@@ -98,29 +93,29 @@ def _sums(values: np.ndarray, days: np.ndarray, unit: str, notes: Counter[str] |
 
 
 def _from_intervals(
-    energy: Energy, calendar: Calendar, task: Task, options: ReadOptions, notes: Counter[str]
+    energy: Energy, calendar: Calendar, spec: TableSpec, options: ReadOptions, notes: Counter[str]
 ) -> Energy:
-    if calendar.step == 60 and task == "weekly":
+    if calendar.step == 60 and spec.unit == "m":
         notes["hourly readings, shared evenly between two half hours"] += int((~np.isnan(energy["kwh"])).sum())
-    if task == "weekly":
+    if spec.unit == "m":
         return {"kwh": _half_hours(energy["kwh"], calendar.step)}
-    days, unit = np.unique(calendar.times.astype("datetime64[D]")), "M" if task == "tou" else "D"
-    tariff, sums = (options.tariff if task == "tou" else options.daily_tariff).periods(), {}
+    days, unit = np.unique(calendar.times.astype("datetime64[D]")), "M" if spec.unit == "M" else "D"
+    tariff, sums = (options.tariff if spec.unit == "M" else options.daily_tariff).periods(), {}
     for flow, channel in (("import", "kwh"), ("export", "export_kwh")):
-        if channel in energy and (flow == "import" or task == "tou"):
+        if channel in energy and (flow == "import" or spec.unit == "M"):
             energy[channel][:, calendar.skipped] = 0
             slots = _half_hours(energy[channel], calendar.step).reshape(-1, len(days), SLOTS_PER_DAY)
             sums[channel] = _sums(slots, days, unit, notes if flow == "import" else None)
-            for period in np.unique(tariff) if task != "labelled" else ():
+            for period in np.unique(tariff) if spec.unit is not None else ():
                 sums[f"{flow}_{TARIFF_PERIODS[period]}"] = _sums(slots[..., tariff == period], days, unit)
     return sums
 
 
-def for_task(energy: Energy, calendar: Calendar, task: Task, options: ReadOptions, notes: Counter[str]) -> Energy:
+def for_task(energy: Energy, calendar: Calendar, spec: TableSpec, options: ReadOptions, notes: Counter[str]) -> Energy:
     """The task's channels on the task's calendar. Channels that the readings cannot give are left out."""
     if calendar.unit == "m":
-        energy = _from_intervals(energy, calendar, task, options, notes)
-    elif task == "tou":
+        energy = _from_intervals(energy, calendar, spec, options, notes)
+    elif spec.unit == "M":
         if "import_flat" not in energy and (rates := total_of(energy, IMPORTS)) is not None:
             rest = np.maximum(energy["kwh"] - rates, 0).round(4)
             if (rest > 0.02).any():  # more than rounding
@@ -130,7 +125,7 @@ def for_task(energy: Energy, calendar: Calendar, task: Task, options: ReadOption
                 name: _sums(values[..., None], calendar.times, "M", notes if name == "kwh" else None)
                 for name, values in energy.items()
             }
-    if task == "monthly":
+    if spec.unit == "D":
         for name, registers in (("peak_kwh", ("import_sharp", "import_peak")), ("valley_kwh", ("import_valley",))):
             if (total := total_of(energy, registers)) is not None:
                 energy[name] = total

@@ -9,13 +9,13 @@ import numpy as np
 
 from datamodules.errors import InputError
 from datamodules.tables.assemble import GAPS, NEGATIVES, SPIKES, Tally
-from datamodules.tables.catalog import OWN_TABLE, Source
+from datamodules.tables.catalog import Source
 from datamodules.tables.dials import RESETS, ROLL_OVERS
 from datamodules.tables.fleet import split
 from datamodules.tables.grid import CONFLICTS, REPEATS
-from datamodules.tables.model import Task
 from datamodules.tables.options import ReadOptions
 from datamodules.tables.resample import obstacle
+from datamodules.tables.spec import LABELLED_TABLE, READINGS_TABLE, TableSpec
 from datamodules.tables.survey import UNREAD_CUSTOMERS, Survey, survey
 
 COUNTED = {
@@ -26,12 +26,6 @@ COUNTED = {
     "spikes": SPIKES,
     "resets": RESETS,
     "roll_overs": ROLL_OVERS,
-}
-_SHORTEST: Mapping[Task, tuple[int, str]] = {
-    "weekly": (7, "a week"),
-    "monthly": (28, "a month"),
-    "tou": (89, "three months"),
-    "labelled": (1, "a day"),
 }
 
 
@@ -47,23 +41,25 @@ class Summary:
     total_kwh: float
     tables: dict[str, int]  # rows of each side table
     notes: dict[str, int]
-    obstacles: dict[Task, str | None]  # why the data cannot train each task's models
+    obstacles: dict[str, str | None]  # why the data cannot train each task's models
 
 
-def _obstacle(found: Survey, task: Task, days: int) -> str | None:
-    if task == "labelled" and "label" not in found.side.get("customers", ()):
+def _obstacle(found: Survey, spec: TableSpec, days: int) -> str | None:
+    if spec.unit is None and "label" not in found.side.get("customers", ()):
         return "needs a label column to train, though not to score"
-    least, in_words = _SHORTEST[task]
+    least, in_words = spec.shortest
     too_short = f"needs at least {in_words} of readings" if days < least else None
-    return obstacle(found.form.calendar, found.form.channels, task) or too_short
+    return obstacle(found.form.calendar, found.form.channels, spec) or too_short
 
 
-def summarise(source: Source, options: ReadOptions, progress: bool = False) -> Summary:
+def summarise(source: Source, options: ReadOptions, specs: Mapping[str, TableSpec], progress: bool = False) -> Summary:
     tally = Tally()
     with TemporaryDirectory() as scratch, TemporaryFile(buffering=0) as spool:
         found = survey(source, None, options, spool, progress)
         calendar = found.form.calendar
-        for partition in split(found, "weekly" if calendar.unit == "m" else "labelled", Path(scratch), progress):
+        for partition in split(
+            found, READINGS_TABLE if calendar.unit == "m" else LABELLED_TABLE, Path(scratch), progress
+        ):
             partition.load(tally)
     if not tally.columns:
         raise InputError(f"{found.form.where} holds no usable readings: all are negative, or lone register readings.")
@@ -81,5 +77,5 @@ def summarise(source: Source, options: ReadOptions, progress: bool = False) -> S
         total_kwh=round(tally.total_kwh, 3),
         tables={name: len(table) for name, table in found.side.items()},
         notes=dict(+tally.notes),
-        obstacles={task: _obstacle(found, task, days) for task in OWN_TABLE},
+        obstacles={name: _obstacle(found, spec, days) for name, spec in specs.items()},
     )

@@ -18,12 +18,12 @@ from datamodules.tables.cells import meanings
 from datamodules.tables.grid import Form
 from datamodules.tables.joining import among, join_tables
 from datamodules.tables.layouts import CHANNELS, MULTIPLIER
-from datamodules.tables.model import Task
 from datamodules.tables.options import ReadOptions, option
 from datamodules.tables.resample import obstacle
 from datamodules.tables.rows import channels_of, keep, make_rows, read_ahead, stored_rows
 from datamodules.tables.scan import JOINT, Scan
 from datamodules.tables.side import read_side_tables
+from datamodules.tables.spec import TableSpec
 from datamodules.tables.stamps import read_stamps
 from datamodules.tables.vocabulary import plain
 
@@ -96,13 +96,15 @@ def _meters(scan: Scan, where: str) -> pd.DataFrame:
     return meters
 
 
-def survey(source: Source, task: Task | None, options: ReadOptions, spool: IO[bytes], progress: bool = False) -> Survey:
+def survey(
+    source: Source, spec: TableSpec | None, options: ReadOptions, spool: IO[bytes], progress: bool = False
+) -> Survey:
     bar = tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, delay=1, disable=not progress)
     with bar, ExitStack() as opened:
         catalog = open_catalog(source, options, opened)
-        sheets, notes = catalog.main(task), catalog.notes
-        side = read_side_tables(catalog.sheets, options, task == "weekly", notes)
-        scan = Scan(spool, options, notes, precise=task == "tou")
+        sheets, notes = catalog.main(spec), catalog.notes
+        side = read_side_tables(catalog.sheets, options, bool(spec and spec.unit == "m"), notes)
+        scan = Scan(spool, options, notes, precise=bool(spec and spec.unit == "M"))
         for sheet in sheets:
             scan.read(sheet, bar.update)
     where = sheets[0].header.where if len(sheets) == 1 else catalog.where
@@ -110,16 +112,16 @@ def survey(source: Source, task: Task | None, options: ReadOptions, spool: IO[by
     channels = tuple(name for name in (*CHANNELS, MULTIPLIER) if name in scan.channels)
     if scan.power and (calendar.unit == "M" or scan.cumulative):
         raise InputError(f"{where}: the values are in kW, not energy. If they are kWh, set {option('unit=kwh')}.")
-    if task and (reason := obstacle(calendar, channels, task)):
+    if spec and (reason := obstacle(calendar, channels, spec)):
         raise InputError(
-            f"{where} has a reading every {calendar.interval.removeprefix('1 ')}, and the {task} task {reason}. "
+            f"{where} has a reading every {calendar.interval.removeprefix('1 ')}, and the {spec.name} table {reason}. "
             "`meterhound check` lists the models that this data can feed."
         )
 
     meters = _meters(scan, where)
     ids = meters["customer_id"].drop_duplicates()
     lifted = scan.attributes
-    if task == "labelled" or scan.clock.declared:
+    if (spec and spec.unit is None) or scan.clock.declared:
         lifted = [pd.DataFrame({"customer_id": ids.array, "file_row": np.arange(len(ids), dtype=float)}), *lifted]
     join_tables(side, lifted, ids, notes)
     if "customers" in side:

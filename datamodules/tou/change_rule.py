@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from datamodules.samples import Part
+from datamodules.samples import Split
 from datamodules.tou.history import complete, lagged
 
 
-def rule_verdicts(part: Part, threshold: float) -> np.ndarray:
+def rule_verdicts(part: Split, threshold: float) -> np.ndarray:
     """Labels for the part's rows. An import register that stops is a fault. Otherwise, import that falls below
     1/threshold of last month's is theft, and import that rises past threshold times it is a load change.
     """

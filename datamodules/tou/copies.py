@@ -5,21 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from datamodules.samples import Part
+from datamodules.samples import Split
 from datamodules.simulation.injection import KIND_LABELS, EventMix, inject_events
 from datamodules.tables.options import Tariff
 from datamodules.tou.labels import aftermath
 
 
-def where(part: Part, kept: pd.Series | np.ndarray) -> Part:
-    return Part(part.tables, part.rows[kept].reset_index(drop=True))
+def where(part: Split, kept: pd.Series | np.ndarray) -> Split:
+    return Split(part.tables, part.rows[kept].reset_index(drop=True))
 
 
-def _holding(part: Part, values: np.ndarray, rows: pd.DataFrame) -> Part:
-    return Part(replace(part.tables, series=replace(part.tables.series, values=values)), rows)
+def _holding(part: Split, values: np.ndarray, rows: pd.DataFrame) -> Split:
+    return Split(replace(part.tables, series=replace(part.tables.series, values=values)), rows)
 
 
-def with_events(part: Part, eligible: np.ndarray, mix: EventMix, tariff: Tariff, rng: np.random.Generator) -> Part:
+def with_events(part: Split, eligible: np.ndarray, mix: EventMix, tariff: Tariff, rng: np.random.Generator) -> Split:
     """Events start in some of the `eligible` rows, and the rows of their aftermath go."""
     series, rows = part.tables.series, part.rows
     cells = rows["customer"].to_numpy(), rows["period"].to_numpy()
@@ -30,7 +30,7 @@ def with_events(part: Part, eligible: np.ndarray, mix: EventMix, tariff: Tariff,
     return where(_holding(part, values, rows), ~aftermath(kinds)[cells])
 
 
-def with_short_histories(part: Part, rng: np.random.Generator) -> Part:
+def with_short_histories(part: Split, rng: np.random.Generator) -> Split:
     """As if each meter had been installed in a month drawn at random."""
     values, rows = part.tables.series.values, part.rows
     installed = rng.integers(values.shape[1] - 1, size=len(values))

@@ -12,11 +12,11 @@ from datamodules.base import MeterDataModule
 from datamodules.batch import Batch
 from datamodules.cases import last_days
 from datamodules.errors import InputError
-from datamodules.samples import Part, Samples, rows_of
+from datamodules.samples import Samples, Split, rows_of
 from datamodules.settings import DataSettings, ExamSettings
 from datamodules.simulation.injection import EventMix
 from datamodules.simulation.registers import simulate_registers
-from datamodules.splits import PARTS, assign_parts, first_test_period, sites
+from datamodules.splits import SPLITS, assign_splits, first_test_period, sites
 from datamodules.tables.model import CAUSES, Series, Tables
 from datamodules.tou.context import context_features, history, seasoned
 from datamodules.tou.copies import where, with_events, with_short_histories
@@ -24,6 +24,7 @@ from datamodules.tou.differences import differences, log_ratios
 from datamodules.tou.history import YEAR, complete, earlier, past_level, was_read
 from datamodules.tou.labels import event_labels
 from datamodules.tou.neighbours import log_channels, usual_steps
+from datamodules.tou.task import TASK
 
 SHORT_HISTORY_WEIGHT = 0.03
 FEWEST_ROWS, MOST_COPIES = 16_000, 20  # a small fleet is copied more often, or an epoch would be a few steps
@@ -50,7 +51,7 @@ class TouSettings(DataSettings):
 
 
 class TouData(MeterDataModule[TouSettings]):
-    task = "tou"
+    task = TASK
     settings_type = TouSettings
     causes = CAUSES
 
@@ -60,7 +61,7 @@ class TouData(MeterDataModule[TouSettings]):
     def periods(self, tables: Tables) -> pd.PeriodIndex:
         return pd.DatetimeIndex(tables.series.times).to_period("M")
 
-    def obstacles(self, tables: Tables) -> dict[str, np.ndarray]:
+    def exclusions(self, tables: Tables) -> dict[str, np.ndarray]:
         read = was_read(tables.series.values)
         found = {"the month's registers are missing": ~read, "last month is missing": ~earlier(read, 1, False)}
         if self.settings.exam.year_on_year and not self.settings.with_context:
@@ -83,7 +84,7 @@ class TouData(MeterDataModule[TouSettings]):
             arrays |= history(months)
         return {name: torch.from_numpy(values) for name, values in arrays.items()}
 
-    def fit_encoders(self, train: Part) -> dict[str, Any]:
+    def fit_encoders(self, train: Split) -> dict[str, Any]:
         if not self.settings.with_context:
             return {}
         series = train.tables.series
@@ -96,22 +97,22 @@ class TouData(MeterDataModule[TouSettings]):
         if comparable.any() and not examined.any():
             raise InputError("No month has the same month last year beside it. Set data.exam.year_on_year=false.")
         labels, test_start = event_labels(self.tables)[0], first_test_period(examined, self.settings)
-        parts = assign_parts(sites(self.tables), labels, labels.shape[1], test_start, self.settings, self.fold)
+        parts = assign_splits(sites(self.tables), labels, labels.shape[1], test_start, self.settings, self.fold)
         return parts, comparable, examined
 
-    def recorded_part(self, name: str) -> Part:
+    def recorded_split(self, name: str) -> Split:
         """A part before any injection, short histories included. Its tables hold its own meters, to its last month."""
         parts, comparable, examined = self.prepared("tou split", self._split)
-        cells = self.cells_of(name, parts)
+        cells = self.mask_of(name, parts)
         if not (cells & examined).any():
-            return Part(self.tables, pd.DataFrame())
+            return Split(self.tables, pd.DataFrame())
         meters, months = np.flatnonzero(cells.any(axis=1)), np.flatnonzero(cells.any(axis=0))[-1] + 1
         tables = self.tables.until(last_days(self.periods(self.tables))[months - 1])
         series = tables.series
         tables = replace(tables, series=Series(series.ids[meters], series.times, series.values[meters]))
         labels, unsettled = event_labels(tables)
         cells = (cells & comparable)[meters, :months] & ~unsettled
-        return Part(
+        return Split(
             tables,
             rows_of(cells, label=labels.astype(int), examined=examined[meters, :months], injected=np.array(False)),
         )
@@ -119,19 +120,19 @@ class TouData(MeterDataModule[TouSettings]):
     def _enough_events(self, rows: pd.DataFrame) -> bool:
         return bool(np.bincount(rows["label"], minlength=len(CAUSES) + 1)[1:].min() >= self.settings.exam.min_events)
 
-    def make_part(self, name: str) -> Part:
-        part, exam = self.recorded_part(name), self.settings.exam
+    def make_split(self, name: str) -> Split:
+        part, exam = self.recorded_split(name), self.settings.exam
         if name == "train" or part.rows.empty:
             return part
         part = where(part, part.rows["examined"])
         if self._enough_events(part.rows):
             return part
         quiet = event_labels(part.tables)[0].max(axis=1) == 0  # recorded events stay as they are
-        rng = np.random.default_rng([exam.seed, self.fold, PARTS.index(name)])
+        rng = np.random.default_rng([exam.seed, self.fold, SPLITS.index(name)])
         return with_events(part, quiet[part.rows["customer"]], exam, self.settings.read.tariff, rng)
 
     def draw_training(self, rng: np.random.Generator) -> Samples:
-        part, settings, injection = self.part("train"), self.settings, self.settings.injection
+        part, settings, injection = self.split("train"), self.settings, self.settings.injection
         recorded = where(part, part.rows["examined"])
         pieces = [(recorded, 1.0)]
         if settings.with_context:  # it also scores new meters, so it must have seen some
@@ -157,8 +158,8 @@ class TouData(MeterDataModule[TouSettings]):
         labels, unsettled = event_labels(self.tables)
         counts = ", ".join(f"{(labels == label).sum():,} {cause}" for label, cause in enumerate(CAUSES, 1))
         notes = [f"Recorded events: {counts}. The {unsettled.sum():,} months that follow them closely are left out."]
-        for name in PARTS[1 : 2 + self.has_test]:
-            if self.part(name).rows["injected"].any():
+        for name in SPLITS[1 : 2 + self.has_test]:
+            if self.split(name).rows["injected"].any():
                 notes.append(
                     f"The {name} part has under {self.settings.exam.min_events} recorded events of some cause, so "
                     "events were injected into it. Its figures show how well injected events are found, not real ones."
@@ -166,7 +167,7 @@ class TouData(MeterDataModule[TouSettings]):
         if self.settings.injection.copies:
             notes.append("Training also learns from events injected into the normal months.")
         remaining = was_read(self.tables.series.values)
-        for reason, cells in self.obstacles(self.tables).items():
+        for reason, cells in self.exclusions(self.tables).items():
             if count := (cells & remaining).sum():
                 notes.append(f"{count:,} months get no verdict: {reason}.")
             remaining &= ~cells

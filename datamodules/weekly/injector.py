@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from datamodules.samples import Part
+from datamodules.samples import Split
 from datamodules.tables.model import Tables
 from datamodules.weekly.tampering import MODE_NAMES, Tampering, meter_resolution, plan_tampering, tamper
 
@@ -24,7 +24,7 @@ def groups_of(tables: Tables) -> np.ndarray:
 class Injector:
     """Tampers with one part's weeks. Confirmed thefts stay as recorded."""
 
-    def __init__(self, part: Part, weeks: Tensor) -> None:
+    def __init__(self, part: Split, weeks: Tensor) -> None:
         self.weeks = weeks  # [customers, weeks, 7, 48]
         self.groups = pd.factorize(groups_of(part.tables), sort=True)[0]
         self.resolution = meter_resolution(part.tables.series.values[:, :, 0])

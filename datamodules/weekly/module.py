@@ -12,14 +12,15 @@ from torch import Tensor
 from datamodules.base import MeterDataModule
 from datamodules.batch import Batch
 from datamodules.cases import case_labels, last_days
-from datamodules.samples import Part, Samples, rows_of
+from datamodules.samples import Samples, Split, rows_of
 from datamodules.settings import DataSettings, ExamSettings
 from datamodules.simulation.households import simulate_households
-from datamodules.splits import PARTS, assign_parts, first_test_period, sites
+from datamodules.splits import SPLITS, assign_splits, first_test_period, sites
 from datamodules.tables.model import Series, Tables
 from datamodules.weekly.calendar import SLOTS_PER_WEEK, as_weeks, week_periods, whole_weeks
 from datamodules.weekly.injector import Injector, groups_of
 from datamodules.weekly.tampering import Tampering
+from datamodules.weekly.task import TASK
 from datamodules.weekly.views import HISTORY_VIEWS, WEEK_VIEWS, fit_view
 
 
@@ -37,7 +38,7 @@ class WeeklySettings(DataSettings):
 
 
 class WeeklyData(MeterDataModule[WeeklySettings]):
-    task = "weekly"
+    task = TASK
     settings_type = WeeklySettings
     breakdowns = ("mode", "group")
 
@@ -51,7 +52,7 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
         slots = (tables.series.times >= np.datetime64(self.periods(tables)[-1].start_time)).sum()
         return super().latest_period(tables) - int(slots < self.settings.exam.min_coverage * SLOTS_PER_WEEK)
 
-    def obstacles(self, tables: Tables) -> dict[str, np.ndarray]:
+    def exclusions(self, tables: Tables) -> dict[str, np.ndarray]:
         coverage = self.settings.exam.min_coverage
         readings = np.count_nonzero(~np.isnan(as_weeks(tables.series)), axis=(2, 3))
         return {f"under {coverage:.0%} of the week's readings": readings < coverage * SLOTS_PER_WEEK}
@@ -68,22 +69,22 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
             return WEEK_VIEWS[self.settings.features](weeks[cells])
         return HISTORY_VIEWS[self.settings.features](weeks.cpu(), periods, cells, self.encoders)
 
-    def fit_encoders(self, train: Part) -> dict[str, Any]:
+    def fit_encoders(self, train: Split) -> dict[str, Any]:
         return fit_view(self.settings.features, self._weeks(train.tables).cpu(), self.periods(train.tables))
 
     def _split(self) -> tuple[np.ndarray, np.ndarray]:
         scorable = self.scorable(self.tables)
         strata = pd.factorize(groups_of(self.tables), sort=True)[0][:, None]
         test_start = first_test_period(scorable, self.settings)
-        parts = assign_parts(sites(self.tables), strata, scorable.shape[1], test_start, self.settings, self.fold)
+        parts = assign_splits(sites(self.tables), strata, scorable.shape[1], test_start, self.settings, self.fold)
         return parts, scorable
 
-    def recorded_part(self, name: str) -> Part:
+    def recorded_split(self, name: str) -> Split:
         """A part before any tampering. Its tables hold its own customers alone, up to its last week."""
         parts, scorable = self.prepared("weekly split", self._split)
-        cells = self.cells_of(name, parts)
+        cells = self.mask_of(name, parts)
         if not (cells & scorable).any():
-            return Part(self.tables, pd.DataFrame())
+            return Split(self.tables, pd.DataFrame())
         customers, weeks = np.flatnonzero(cells.any(axis=1)), np.flatnonzero(cells.any(axis=0))[-1] + 1
         periods = self.periods(self.tables)[:weeks]
         tables = self.tables if weeks == parts.shape[1] else self.tables.until(last_days(periods)[-1])
@@ -98,19 +99,19 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
             cells &= ~cases.doubtful | cases.stealing
         groups = pd.Categorical(groups_of(tables))
         rows = rows_of(cells, label=cases.stealing.astype(int), confirmed=cases.stealing, trusted=cases.cleared)
-        return Part(tables, rows.assign(group=groups[rows["customer"]]))
+        return Split(tables, rows.assign(group=groups[rows["customer"]]))
 
-    def make_part(self, name: str) -> Part:
-        part = self.recorded_part(name)
+    def make_split(self, name: str) -> Split:
+        part = self.recorded_split(name)
         if name == "train" or part.rows.empty:
             return part
-        rng = np.random.default_rng([self.settings.exam.seed, self.fold, PARTS.index(name)])
+        rng = np.random.default_rng([self.settings.exam.seed, self.fold, SPLITS.index(name)])
         weeks, rows = Injector(part, self._weeks(part.tables).cpu()).whole_histories(part.rows, self.settings.exam, rng)
         series = replace(part.tables.series, values=weeks.reshape(len(weeks), -1, 1).numpy())
-        return Part(replace(part.tables, series=series), rows)
+        return Split(replace(part.tables, series=series), rows)
 
     def draw_training(self, rng: np.random.Generator) -> Samples:
-        part, settings = self.part("train"), self.settings
+        part, settings = self.split("train"), self.settings
         injector = self.prepared("injector", lambda: Injector(part, self._weeks(part.tables)), self.device)
         rows = part.rows
         if settings.features in HISTORY_VIEWS:

@@ -2,22 +2,22 @@
 
 from datamodules.labelled.module import LabelledData
 from meterhound.reports.page import Page, new_figure
-from meterhound.results import Results
+from meterhound.training.results import Results
 
 EXAMPLES = 3  # of each label
 
 
 def add_labelled_sections(page: Page, results: Results) -> None:
-    sitting, part = results.first, results.first.final_part
-    if not isinstance(sitting.data, LabelledData):
+    fold, part = results.first, results.first.final_split
+    if not isinstance(fold.data, LabelledData):
         return
-    shortcuts = sitting.data.shortcuts()
+    shortcuts = fold.data.shortcuts()
     if len(shortcuts):
         table = shortcuts.assign(advice=shortcuts["advice"].astype(bool).map({True: "yes", False: "no"}))
         page.heading("Shortcuts to the label").table(table.set_axis(["Seen alone", "AUROC", "Worth checking"], axis=1))
         page.text("A small tree that sees nothing else, cross-validated within the training part. Chance is 0.5.")
 
-    series, ranked = sitting.data.tables.series, sitting.rows[part].sort_values("score", ascending=False)
+    series, ranked = fold.data.tables.series, fold.rows[part].sort_values("score", ascending=False)
     figure, axes = new_figure(2, EXAMPLES, height=1.8)
     for column, (theft, title, colour) in enumerate([(True, "Thief", "#c8402f"), (False, "Honest", "#3b6ea5")]):
         for axis, row in zip(axes[column::2], ranked[ranked["theft"] == theft].itertuples(), strict=False):

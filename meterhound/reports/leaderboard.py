@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from meterhound.leaderboard import Entry, Leaderboard
+from meterhound.evaluation.leaderboard import Entry, Leaderboard
 from meterhound.reports.page import Page, new_figure
-from meterhound.summary import figure_text, headline_titles
+from meterhound.reports.summary import headline_titles, metric_text
 
 TITLE = "Leaderboard"
 COLOUR = "#3b6ea5"
@@ -19,7 +19,7 @@ def metric_title(board: Leaderboard, metric: str) -> str:
 def exam_line(board: Leaderboard) -> str:
     leader = board.leader
     source = "simulated data" if leader.facts["simulated"] else leader.config["data"]["path"]
-    part = "the test part" if leader.part == "test" else "validation, which also chose the models and so is optimistic"
+    part = "the test part" if leader.split == "test" else "validation, which also chose the models and so is optimistic"
     return f"Ranked on {source}, by {part}. Brackets are 95% intervals, resampled by customer."
 
 
@@ -30,7 +30,7 @@ def ranking_table(board: Leaderboard) -> pd.DataFrame:
         rows.append(
             {
                 "Run": name,
-                metric_title(board, board.metric): figure_text(entry.metrics, f"{entry.part}/{board.metric}"),
+                metric_title(board, board.metric): metric_text(entry.metrics, f"{entry.split}/{board.metric}"),
                 "Less the leader, paired": "" if leads else f"{gap:+.3f} ({low:+.3f} to {high:+.3f})",
                 "Behind": "" if leads else "not shown" if low <= 0 <= high else "yes",
                 "Training": f"{entry.facts['seconds']:,.1f} s",

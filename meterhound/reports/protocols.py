@@ -3,15 +3,15 @@
 import pandas as pd
 
 from meterhound.reports.page import Page
-from meterhound.results import Results
-from meterhound.summary import figure_text, headline_titles
+from meterhound.reports.summary import headline_titles, metric_text
+from meterhound.training.results import Results
 
 PAPER_TIERS = 6
 
 
 def protocol_row(title: str, results: Results, names: list[str]) -> dict[str, str]:
-    part, titles = results.first.final_part, headline_titles(results.config)
-    row = {"Protocol": title, **{titles[name]: figure_text(results.metrics, f"{part}/{name}") for name in names}}
+    part, titles = results.first.final_split, headline_titles(results.config)
+    row = {"Protocol": title, **{titles[name]: metric_text(results.metrics, f"{part}/{name}") for name in names}}
     if results.config["paper"].get("tier_totals"):
         tiers = results.tiers.head(PAPER_TIERS)
         hits = tiers["hits"].sum()

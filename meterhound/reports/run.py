@@ -8,15 +8,15 @@ import pandas as pd
 from omegaconf import OmegaConf
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from meterhound.evaluation import headline_rows
+from meterhound.evaluation.evaluator import headline_rows
+from meterhound.evaluation.tiers import WORTH_A_VISIT
 from meterhound.reports.labelled import add_labelled_sections
 from meterhound.reports.page import Page, new_figure
 from meterhound.reports.protocols import add_protocols
+from meterhound.reports.summary import headline_table, headline_titles
 from meterhound.reports.tou import add_tou_sections
 from meterhound.reports.weekly import add_weekly_sections
-from meterhound.results import Results
-from meterhound.summary import headline_table, headline_titles
-from meterhound.tiers import WORTH_A_VISIT
+from meterhound.training.results import Results
 
 TASK_SECTIONS: dict[str, Callable[[Page, Results], None]] = {
     "weekly": add_weekly_sections,
@@ -34,16 +34,16 @@ def write_run_report(results: Results, path: Path) -> None:
     add_tiers(page, results)
     for column in data.breakdowns:
         add_breakdown(page, results, column)
-    if data.task in TASK_SECTIONS:
-        TASK_SECTIONS[data.task](page, results)
+    if data.task.name in TASK_SECTIONS:
+        TASK_SECTIONS[data.task.name](page, results)
     page.heading("Settings").code(OmegaConf.to_yaml(results.config)).write(path)
 
 
 def add_headline(page: Page, results: Results) -> None:
-    config, sitting = results.config, results.first
-    data, series = sitting.data, sitting.data.tables.series
+    config, fold = results.config, results.first
+    data, series = fold.data, fold.data.tables.series
     first, last = np.datetime_as_string(series.times[[0, -1]].astype("datetime64[D]"))
-    sizes = ", ".join(f"{len(rows):,} {part} rows" for part, rows in sitting.rows.items())
+    sizes = ", ".join(f"{len(rows):,} {part} rows" for part, rows in fold.rows.items())
     page.text(f"{len(series.ids):,} customers, {first} to {last}, split by {config['data']['split']}: {sizes}.")
     page.table(headline_table(config, results.metrics))
     origin = (
@@ -52,14 +52,14 @@ def add_headline(page: Page, results: Results) -> None:
         else "was set in the config"
     )
     notes = [
-        f"The threshold, {sitting.marking.threshold:.4g}, {origin}.",
+        f"The threshold, {fold.evaluator.threshold:.4g}, {origin}.",
         "Brackets are 95% intervals, resampled by customer.",
     ]
     if len(results.folds) > 1:
         notes.append(
             f"Figures are the mean ± spread of {len(results.folds)} splits. Plots and the saved model are the first's."
         )
-    if sitting.final_part == "val":
+    if fold.final_split == "val":
         notes.append(
             "There is no test part. Validation chose the weights and the threshold, so its figures are optimistic."
         )
@@ -69,12 +69,12 @@ def add_headline(page: Page, results: Results) -> None:
 
 
 def add_curves(page: Page, results: Results) -> None:
-    sitting = results.first
-    rows, history = headline_rows(sitting.rows[sitting.final_part]), sitting.fit.history
+    fold = results.first
+    rows, history = headline_rows(fold.rows[fold.final_split]), fold.fit.history
     figure, (roc, precision_recall, *learning) = new_figure(3 if len(history) > 1 else 2)
     fpr, dr, _ = roc_curve(rows["theft"], rows["score"])
     roc.plot(fpr, dr)
-    flagged = rows["score"] >= sitting.marking.threshold
+    flagged = rows["score"] >= fold.evaluator.threshold
     roc.plot(flagged[~rows["theft"]].mean(), flagged[rows["theft"]].mean(), "o", label="threshold")
     roc.set(xscale="log", xlim=(1e-3, 1), ylim=(0, 1.02), xlabel="False-positive rate", ylabel="Detection rate")
     roc.legend(loc="lower right")
@@ -85,10 +85,10 @@ def add_curves(page: Page, results: Results) -> None:
         for name in history.columns.intersection(["train/loss", f"val/{results.config['monitor']}"]):
             known = history.dropna(subset=name)
             axis.plot(known["epoch"] + 1, known[name], ".-", label=name)
-        axis.axvline(sitting.fit.best_epoch + 1, color="grey", linestyle=":", label="kept")
+        axis.axvline(fold.fit.best_epoch + 1, color="grey", linestyle=":", label="kept")
         axis.set(xlabel="Epoch")
         axis.legend()
-    page.heading("Curves").figure(figure, f"Detection on the {sitting.final_part} part.")
+    page.heading("Curves").figure(figure, f"Detection on the {fold.final_split} part.")
 
 
 def add_tiers(page: Page, results: Results) -> None:
@@ -98,7 +98,7 @@ def add_tiers(page: Page, results: Results) -> None:
     )
     page.heading("Tiers").table(table.rename(columns=lambda name: name.replace("_", " ").capitalize()))
     page.text(
-        f"Each customer counts once, at their highest score in the {results.first.final_part} part. Recall is "
+        f"Each customer counts once, at their highest score in the {results.first.final_split} part. Recall is "
         f"cumulative. A tier is worth a visit if its precision is at least {WORTH_A_VISIT:.0%} with 95% confidence."
     )
 
@@ -108,7 +108,7 @@ def add_breakdown(page: Page, results: Results, column: str) -> None:
     cells: dict[str, dict[str, float]] = {}
     for key, value in results.per_fold.mean().items():
         part, name, *by = key.split("/", 3)
-        if part == results.first.final_part and by[:1] == [column]:
+        if part == results.first.final_split and by[:1] == [column]:
             cells.setdefault(by[1], {})[titles[name]] = value
     if cells.keys() - {"all"}:
         table = pd.DataFrame.from_dict(cells, orient="index").reset_index(names=column.capitalize())

@@ -9,11 +9,11 @@ from datamodules.batch import CAUSES, VERDICTS
 from datamodules.splits import sites
 from datamodules.tou.change_rule import rule_verdicts
 from lightning_modules.metrics.verdicts import confusion, verdict_metrics
-from meterhound.evaluation import columns
+from meterhound.evaluation.evaluator import columns
 from meterhound.reports.page import Page, new_figure
-from meterhound.results import Results
-from meterhound.summary import figure_text
-from meterhound.training.sitting import Sitting
+from meterhound.reports.summary import metric_text
+from meterhound.training.folds import FoldResult
+from meterhound.training.results import Results
 
 RULE_THRESHOLDS = np.arange(1.1, 3.01, 0.1)
 
@@ -22,9 +22,9 @@ def title(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def best_rule_threshold(sitting: Sitting) -> float:
+def best_rule_threshold(fold: FoldResult) -> float:
     """The rule is tuned as the model is: for macro F1 on validation."""
-    part = sitting.data.part("val")
+    part = fold.data.split("val")
     (labels,) = columns(part.rows, "label")
     marks = [verdict_metrics(torch.tensor(rule_verdicts(part, each)), labels)["macro_f1"] for each in RULE_THRESHOLDS]
     return float(RULE_THRESHOLDS[np.argmax(marks)])
@@ -41,9 +41,9 @@ def paired_test(right: pd.DataFrame) -> dict[str, float]:
     return {"Months": len(right), "Model": model, "Rule": rule, "Difference": model - rule, "t": t, "p": p}
 
 
-def add_rule_comparison(page: Page, sitting: Sitting) -> None:
-    part, rows = sitting.data.part(sitting.final_part), sitting.rows[sitting.final_part]
-    threshold, label = best_rule_threshold(sitting), rows["label"]
+def add_rule_comparison(page: Page, fold: FoldResult) -> None:
+    part, rows = fold.data.split(fold.final_split), fold.rows[fold.final_split]
+    threshold, label = best_rule_threshold(fold), rows["label"]
     site, rule = sites(part.tables)[rows["customer"]], rule_verdicts(part, threshold)
     right = pd.DataFrame({"site": site, "model": rows["verdict"] == label, "rule": rule == label})
     groups = {title(cause): label == index for index, cause in enumerate(CAUSES, 1)}
@@ -59,27 +59,27 @@ def add_rule_comparison(page: Page, sitting: Sitting) -> None:
 
 
 def add_tou_sections(page: Page, results: Results) -> None:
-    sitting, part = results.first, results.first.final_part
+    fold, part = results.first, results.first.final_split
     figures = [
         {"Cause": title(cause)}
         | {
-            title(name): figure_text(results.metrics, f"{part}/{name}/{cause}")
+            title(name): metric_text(results.metrics, f"{part}/{name}/{cause}")
             for name in ("sensitivity", "precision", "f1")
         }
         for cause in CAUSES
     ]
     page.heading("By cause").table(pd.DataFrame(figures))
 
-    counts = confusion(*columns(sitting.rows[part], "verdict", "label")).numpy()
+    counts = confusion(*columns(fold.rows[part], "verdict", "label")).numpy()
     names = [title(verdict) for verdict in VERDICTS]
     page.heading("Confusion matrix").table(pd.DataFrame(counts, names[: len(counts)], names).reset_index(names="Truth"))
     page.text(f"Months of the {part} part, by verdict. Undecided and conflict are self-faults, and count as misses.")
 
-    history = sitting.fit.history
+    history = fold.fit.history
     if len(history) > 1:
         figure, (axis,) = new_figure(height=2.4)
         axis.plot(history["epoch"] + 1, 100 * history["val/self_fault_rate"], ".-")
-        axis.axvline(sitting.fit.best_epoch + 1, color="grey", linestyle=":")
+        axis.axvline(fold.fit.best_epoch + 1, color="grey", linestyle=":")
         axis.set(xlabel="Epoch", ylabel="Self-faults, % of months", ylim=0)
         page.heading("Self-faults over training").figure(figure, "On validation. The dotted line is the epoch kept.")
-    add_rule_comparison(page, sitting)
+    add_rule_comparison(page, fold)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from meterhound.leaderboard import Entry, Leaderboard
+from meterhound.evaluation.leaderboard import Entry, Leaderboard
 from meterhound.reports.leaderboard import COLOUR, add_ranking, interval, metric_title
 from meterhound.reports.page import Page, new_figure
 

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from datamodules.errors import InputError
 from datamodules.tables import Partition, ReadOptions, Source, partitions
-from meterhound.saved_model import SavedModel
+from meterhound.runs.saved_model import SavedModel
 from meterhound.scoring.partition import Request, score_partition
 
 FIRST_COLUMNS = ("customer_id", "period", "score")
@@ -81,7 +81,7 @@ def ranked_fleet(
     """`ray` is a cluster's address and the run folder, which its nodes share along with `scratch_in`."""
     with TemporaryDirectory(prefix=".meterhound-", dir=scratch_in) as name:
         scratch = Path(name).resolve()
-        parts = partitions(source, saved.data.task, options, scratch, progress=progress)
+        parts = partitions(source, saved.data.task.table, options, scratch, progress=progress)
         jobs = [(part, scratch / f"scores-{number}.parquet") for number, part in enumerate(parts)]
         if ray:
             from sweeps.cluster import map_on_ray

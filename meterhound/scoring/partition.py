@@ -13,8 +13,8 @@ from datamodules.errors import InputError
 from datamodules.monthly.district import District
 from datamodules.samples import rows_of
 from datamodules.tables.model import TARIFF_PERIODS, Tables
-from meterhound.evaluation import predict
-from meterhound.saved_model import SavedModel
+from meterhound.evaluation.evaluator import predict
+from meterhound.runs.saved_model import SavedModel
 from meterhound.scoring.charts import chart_column
 from meterhound.scoring.history import Fall, Usage
 from meterhound.scoring.reasons import reasons
@@ -83,18 +83,18 @@ def score_partition(saved: SavedModel, tables: Tables, request: Request) -> Iter
     """For each period asked for, a row for each customer. `priority` orders the list; it is NaN for those off it."""
     data, periods = saved.data, saved.data.periods(tables)
     wanted = chosen_periods(data, tables, request.period)
-    obstacles = data.obstacles(tables)
-    cells = ~np.logical_or.reduce(list(obstacles.values())) & np.isin(np.arange(len(periods)), wanted)
+    exclusions = data.exclusions(tables)
+    cells = ~np.logical_or.reduce(list(exclusions.values())) & np.isin(np.arange(len(periods)), wanted)
     outputs = model_outputs(saved, tables, cells)
     by_period = outputs.groupby("period").indices
 
-    usage = Usage.of(tables, slice(len(TARIFF_PERIODS) if data.task == "tou" else 1))
-    district = District(tables) if data.task == "monthly" else None
+    usage = Usage.of(tables, slice(len(TARIFF_PERIODS) if data.task.name == "tou" else 1))
+    district = District(tables) if data.task.name == "monthly" else None
     prevalence = request.prevalence or saved.config["prevalence"]
     everyone, place = pd.RangeIndex(len(cells)), tables.attributes().filter(["area_id"]).reset_index(drop=True)
     for period in wanted:
         first_day, last_day = first_days(periods)[period], last_days(periods)[period]
-        fall = Fall(usage, first_day, last_day, starts_now=data.task == "tou")
+        fall = Fall(usage, first_day, last_day, starts_now=data.task.name == "tou")
         found = outputs.iloc[by_period.get(period, [])].set_index("customer").drop(columns="period").reindex(everyone)
 
         explained = explanations(tables, fall, last_day)
@@ -105,7 +105,7 @@ def score_partition(saved: SavedModel, tables: Tables, request: Request) -> Iter
 
         # Today's list takes in every catch so far. An earlier period's knows only what was known then.
         caught = already_caught(tables, fall, END_OF_TIME if request.period.lower() == "latest" else last_day)
-        cause = np.select([mask[:, period] for mask in obstacles.values()], list(obstacles), "")
+        cause = np.select([mask[:, period] for mask in exclusions.values()], list(exclusions), "")
         left_off = pd.Series(cause, dtype="str").where(cause != "").fillna(caught.reindex(everyone))
         priority = priority.where(left_off.isna())
         # Beyond this partition's own top, nobody can reach the list.

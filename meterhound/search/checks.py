@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from meterhound.objective import changes_exam
+from meterhound.config.objective import changes_exam
 from meterhound.search.plan import Plan
 from sweeps.errors import SweepError
 from sweeps.space import Space

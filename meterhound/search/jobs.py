@@ -8,7 +8,7 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from meterhound.config import uninterpolated
+from meterhound.config.compose import uninterpolated
 from sweeps.errors import SweepError
 from sweeps.worker import Report
 

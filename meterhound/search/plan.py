@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from meterhound.objective import direction
+from meterhound.config.objective import direction
 from meterhound.search.jobs import Train
 from meterhound.search.start import command
 from sweeps.errors import SweepError

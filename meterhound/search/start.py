@@ -20,7 +20,7 @@ def command(arguments: list[str]) -> str:
     return " ".join(map(quoted, [*program, *arguments]))
 
 
-def run_search(request: Request, experiment: str = "meterhound.experiment") -> None:
+def run_search(request: Request, experiment: str = "meterhound.training.run") -> None:
     """`experiment` names the module whose `describe_exam` and `run_experiment` the workers call."""
     # Not request.default, which may compose a config while no worker is loading yet.
     use_gpus = OmegaConf.select(request.config, "trainer.accelerator") != "cpu"

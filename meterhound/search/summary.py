@@ -8,7 +8,7 @@ from meterhound.search import tables
 from meterhound.search.jobs import as_config
 from meterhound.search.plan import Plan
 from meterhound.search.winner import Winner
-from meterhound.tracking import import_wandb, wandb_run
+from meterhound.tracking.loggers import import_wandb, wandb_run
 
 
 def log_summary(study: Study, plan: Plan, winner: Winner) -> None:

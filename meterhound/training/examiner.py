@@ -13,9 +13,9 @@ from torch import Tensor
 from datamodules.errors import InputError
 from datamodules.samples import Samples
 from lightning_modules.detector import Detector
-from meterhound.config import Config
-from meterhound.evaluation import Marking, Metrics, scored_rows
-from meterhound.objective import direction
+from meterhound.config.compose import Config
+from meterhound.config.objective import direction
+from meterhound.evaluation.evaluator import Evaluator, Metrics, scored_rows
 
 OnEpoch = Callable[[int, Metrics], None]
 
@@ -62,7 +62,7 @@ class Examiner(Callback):
             if self._stand_in is None:
                 self._stand_in = replace(self.validation, inputs=model.precomputed(self.validation.inputs, False))
             rows = scored_rows(model, self._stand_in)
-            figures = Marking.fitted(self.config, rows).headline(rows)
+            figures = Evaluator.fitted(self.config, rows).headline(rows)
             record |= prefixed("val", figures)
             self._keep_if_best(model, rows, figures, epoch)
             trainer.should_stop |= self.out_of_patience

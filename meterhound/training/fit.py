@@ -20,9 +20,9 @@ from datamodules.batch import InputSpec
 from datamodules.errors import InputError
 from lightning_modules.detector import Detector
 from lightning_modules.estimator import EstimatorDetector
-from meterhound.components import build_model, settings_of
-from meterhound.config import Config
-from meterhound.evaluation import scored_rows
+from meterhound.config.components import build_model, settings_of
+from meterhound.config.compose import Config
+from meterhound.evaluation.evaluator import scored_rows
 from meterhound.training.examiner import Examiner, OnEpoch, log_epochs
 from meterhound.training.progress import Progress
 

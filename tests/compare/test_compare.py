@@ -19,7 +19,7 @@ def runs(train):
 
 @pytest.fixture
 def altered(runs, tmp_path):
-    """A copy of the better run, with another name or marking."""
+    """A copy of the better run, with another name or evaluator."""
 
     def copy(name="trees", **objective):
         folder = shutil.copytree(runs[1][0], tmp_path / "sweep" / "best")

@@ -8,20 +8,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import meterhound.evaluation
+import meterhound.evaluation.evaluator
 from datamodules.simulation.district import simulate_district
 from datamodules.simulation.households import simulate_households
-from datamodules.splits import TEST, assign_parts, sites
+from datamodules.splits import TEST, assign_splits, sites
 from datamodules.tables import write_tables
+from datamodules.tables.spec import DAILY_TABLE, READINGS_TABLE
 from lightning_modules.detector import Detector
 from lightning_modules.lstm_wnn import LstmWnn
-from meterhound.components import build_data
-from meterhound.config import compose, plain
-from meterhound.evaluation import Marking
-from meterhound.experiment import describe_exam, run_experiment
-from meterhound.intervals import intervals, resampled_figures
-from meterhound.objective import Objective, changes_exam
-from meterhound.saved_model import SavedModel
+from meterhound.config.components import build_data
+from meterhound.config.compose import compose, plain
+from meterhound.config.objective import Objective, changes_exam
+from meterhound.evaluation.evaluator import Evaluator
+from meterhound.evaluation.intervals import intervals, resampled_metrics
+from meterhound.runs.saved_model import SavedModel
+from meterhound.training.run import describe_exam, run_experiment
 
 WEEKLY = "model=lstm_wnn data.simulator={customers:60,days:56} model.widths=[48] trainer.max_epochs=2"
 MONTHLY = "model=lenet_dnn data.simulator={customers:700,days:420} trainer.max_epochs=2"
@@ -32,7 +33,7 @@ def data_for(overrides, *more, fold=0):
 
 
 def ids(data, name):
-    part = data.part(name)
+    part = data.split(name)
     return set(part.tables.series.ids[part.rows["customer"]])
 
 
@@ -63,7 +64,7 @@ def test_rule_1_folds_test_everyone_once_keep_sites_together_and_are_stratified(
     thief = (np.arange(90) < 30).astype(int)[:, None]
     settings = data_for(WEEKLY).settings
     settings = settings.model_copy(update={"folds": folds, "exam": settings.exam.model_copy(update={"seed": seed})})
-    parts = np.hstack([assign_parts(site, thief, 1, 1, settings, fold) for fold in range(folds)])
+    parts = np.hstack([assign_splits(site, thief, 1, 1, settings, fold) for fold in range(folds)])
     assert ((parts == TEST).sum(axis=1) == 1).all()
     assert (parts[0::3] == parts[1::3]).all() and (parts[0::3] == parts[2::3]).all()
     assert np.ptp((parts[:30] == TEST).sum(axis=0)) <= 3
@@ -71,15 +72,15 @@ def test_rule_1_folds_test_everyone_once_keep_sites_together_and_are_stratified(
 
 def test_rule_1_split_by_time_training_knows_nothing_later(train, tmp_path):
     tables = simulate_district(customers=700, days=420)
-    end = data_for(MONTHLY).part("train").tables.series.times[-1]
-    assert data_for(MONTHLY).periods(tables)[data_for(MONTHLY).part("test").rows["period"].min()].start_time > end
+    end = data_for(MONTHLY).split("train").tables.series.times[-1]
+    assert data_for(MONTHLY).periods(tables)[data_for(MONTHLY).split("test").rows["period"].min()].start_time > end
 
     values = tables.series.values.copy()
     values[:, tables.series.times > end] *= 3
     late_cases = pd.DataFrame({"customer_id": tables.series.ids[:200], "date": pd.Timestamp(end + 3)})
     side = {**tables.side, "cases": pd.concat([tables.side["cases"], late_cases])}
-    write_tables(tables, "monthly", tmp_path / "a")
-    write_tables(replace(tables, series=replace(tables.series, values=values), side=side), "monthly", tmp_path / "b")
+    write_tables(tables, DAILY_TABLE, tmp_path / "a")
+    write_tables(replace(tables, series=replace(tables.series, values=values), side=side), DAILY_TABLE, tmp_path / "b")
     assert_same_model(*(train(MONTHLY, f"data.path={tmp_path / name}")[0] for name in "ab"))
 
 
@@ -88,17 +89,19 @@ def test_rule_2_nothing_is_fitted_on_the_test_part(train, tmp_path, model):
     tables = simulate_households(customers=60, days=56)
     values = tables.series.values.copy()
     values[tables.series.ids.isin(ids(data_for(WEEKLY), "test")), ::2] *= 7
-    write_tables(tables, "weekly", tmp_path / "a")
-    write_tables(replace(tables, series=replace(tables.series, values=values)), "weekly", tmp_path / "b")
+    write_tables(tables, READINGS_TABLE, tmp_path / "a")
+    write_tables(replace(tables, series=replace(tables.series, values=values)), READINGS_TABLE, tmp_path / "b")
     (one, before), (other, after) = (train(model, f"data.path={tmp_path / name}") for name in "ab")
     assert_same_model(one, other)
     assert before["test/auroc"] != after["test/auroc"]
 
 
 def test_rule_2_a_trial_never_scores_the_test_part(tmp_path, monkeypatch):
-    scored, original = [], meterhound.evaluation.predict
+    scored, original = [], meterhound.evaluation.evaluator.predict
     monkeypatch.setattr(LstmWnn, "precomputed", Detector.precomputed)  # so that the weeks can be recognised
-    monkeypatch.setattr(meterhound.evaluation, "predict", lambda *given: scored.append(given[1]) or original(*given))
+    monkeypatch.setattr(
+        meterhound.evaluation.evaluator, "predict", lambda *given: scored.append(given[1]) or original(*given)
+    )
     metrics = run_experiment(compose([*WEEKLY.split(), "logger=none"]), tmp_path, trial=True)
     assert all(name.startswith("val/") for name in metrics)
     assert [inputs["week"].equal(data_for(WEEKLY).samples("val").inputs["week"]) for inputs in scored] == [True] * 2
@@ -118,7 +121,7 @@ def test_rule_2_a_trial_never_scores_the_test_part(tmp_path, monkeypatch):
 def test_rule_3_a_trial_cannot_change_its_exam(base, training_side, exam_side):
     def exam(more):
         data = data_for(base, *more.split())
-        return data._hash_exam(), data.make_part("val").rows["label"].tolist()  # past the memo
+        return data._hash_exam(), data.make_split("val").rows["label"].tolist()  # past the memo
 
     assert exam("") == exam(training_side)
     assert (
@@ -131,7 +134,7 @@ def test_rule_3_a_trial_cannot_change_its_exam(base, training_side, exam_side):
 
 def test_rule_4_everyone_is_examined_as_recorded(train):
     data = data_for(MONTHLY)
-    tables, rows = data.tables, data.part("test").rows
+    tables, rows = data.tables, data.split("test").rows
     months = data.periods(tables)[rows["period"].unique()]
     caught_then = tables.table("cases")["date"].dt.to_period("M").isin(months).sum()
     assert len(rows) == len(tables.series.ids) * len(months) - caught_then
@@ -161,7 +164,7 @@ def test_rule_6_the_threshold_reaches_min_dr_on_validation_and_is_frozen(train):
 def test_rule_8_intervals_resample_customers_not_rows():
     rng = np.random.default_rng(0)
     once = pd.DataFrame({"customer": range(200), "theft": np.arange(200) < 100, "score": rng.random(200)})
-    marking = Marking(Objective(metric="bdr", prior=0.2, min_dr=0.9, fpr=0.01, n=10), 0.01, 0.5)
-    single, repeated = (intervals(resampled_figures(pd.concat([once] * copies), marking)) for copies in (1, 20))
+    evaluator = Evaluator(Objective(metric="bdr", prior=0.2, min_dr=0.9, fpr=0.01, n=10), 0.01, 0.5)
+    single, repeated = (intervals(resampled_metrics(pd.concat([once] * copies), evaluator)) for copies in (1, 20))
     assert repeated["dr_high"] - repeated["dr_low"] == pytest.approx(single["dr_high"] - single["dr_low"])
     assert single["dr_high"] - single["dr_low"] == pytest.approx(2 * 1.96 * 0.05, rel=0.2)

@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from datamodules.tables import read_tables, write_tables
-from meterhound.components import build_data
-from meterhound.config import compose, plain
+from meterhound.config.components import build_data
+from meterhound.config.compose import compose, plain
+from meterhound.tasks import tasks
 
 CHOICES = [
     *(f"model={path.name.removesuffix('.yaml')}" for path in (files("conf") / "model").iterdir()),
@@ -37,7 +38,7 @@ def example_files(meterhound, tmp_path_factory):
 @pytest.mark.parametrize("choice", sorted(CHOICES))
 def test_trains_moves_scores_and_obeys_rule_5(choice, example_files, train, meterhound, tmp_path):
     config = plain(compose(choice.split()))
-    task, settings = build_data(config).task, pd.json_normalize(config).iloc[0]
+    task, settings = build_data(config).task.name, pd.json_normalize(config).iloc[0]
     quick = [f"{key}={limit}" for key, limit in QUICK.items() if settings.get(key, 0) > limit]
     folder, metrics = train(choice, *quick, f"data.path={example_files / task}", "data.split=customer")
     assert metrics["val/auroc"] > 0.55
@@ -57,7 +58,9 @@ def test_trains_moves_scores_and_obeys_rule_5(choice, example_files, train, mete
 
     periods = whole.index.levels[0]
     write_tables(
-        read_tables(example_files / task, task).until(np.datetime64(periods[-3], "D") - 1), task, tmp_path / "cut"
+        read_tables(example_files / task, tasks()[task].table).until(np.datetime64(periods[-3], "D") - 1),
+        tasks()[task].table,
+        tmp_path / "cut",
     )
     cut = scores(tmp_path / "cut")
     assert cut["score"].notna().sum() > 500

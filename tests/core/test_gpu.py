@@ -8,8 +8,8 @@ import torch
 from lightning.fabric.accelerators import MPSAccelerator
 
 from lightning_modules.network import NetworkDetector
-from meterhound.components import build_data
-from meterhound.config import compose, plain
+from meterhound.config.components import build_data
+from meterhound.config.compose import compose, plain
 from tests.core.stand_in_gpu import GPU, StandInGpu
 
 HOMES = "data.simulator={customers:150,days:70} data.draws=1"

@@ -10,8 +10,8 @@ from sklearn import metrics
 
 from lightning_modules.metrics.detection import DetectionMetrics, bayesian_detection_rate, threshold_reaching
 from lightning_modules.metrics.verdicts import verdict_metrics
-from meterhound.calibration import Calibration
-from meterhound.tiers import tier_table
+from meterhound.evaluation.calibration import Calibration
+from meterhound.evaluation.tiers import tier_table
 
 
 def figures(scores, theft, customers=None, threshold=0.5, n=2, fpr=0.1):

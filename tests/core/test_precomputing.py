@@ -3,8 +3,8 @@
 import pytest
 import torch
 
-from meterhound.components import build_data, build_model
-from meterhound.config import compose, plain
+from meterhound.config.components import build_data, build_model
+from meterhound.config.compose import compose, plain
 
 SMALL = {
     "lstm_wnn": ["data.simulator.customers=60", "data.simulator.days=196"],

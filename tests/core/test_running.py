@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from meterhound.config import compose
-from meterhound.evaluation import Marking, scored_rows
-from meterhound.experiment import run_experiment
-from meterhound.saved_model import SavedModel
+from meterhound.config.compose import compose
+from meterhound.evaluation.evaluator import Evaluator, scored_rows
+from meterhound.runs.saved_model import SavedModel
+from meterhound.training.run import run_experiment
 
 ROOT = Path(__file__).parents[2]
 SMALL = "model=lstm_wnn data.simulator={customers:60,days:56} model.widths=[48] trainer.max_epochs=4 data.batch_size=64"
@@ -153,7 +153,7 @@ def test_ddp_reports_what_one_process_computes_from_the_same_weights(tmp_path):
     saved, reported = SavedModel.load(folder), json.loads((folder / "metrics.json").read_text())
     val, test = (scored_rows(saved.model, saved.data.samples(part)) for part in ("val", "test"))
     assert len(test) > 2048  # so that both processes had a share
-    for name, value in Marking.fitted(saved.config, val).headline(test).items():
+    for name, value in Evaluator.fitted(saved.config, val).headline(test).items():
         assert reported[f"test/{name}"] == pytest.approx(value, abs=1e-6)
 
 

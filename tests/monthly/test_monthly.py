@@ -15,11 +15,12 @@ from datamodules.running import Running
 from datamodules.simulation.district import simulate_district
 from datamodules.simulation.theft import RECORDED_SHARE, steal
 from datamodules.tables import read_tables, write_tables
+from datamodules.tables.spec import DAILY_TABLE
 from lightning_modules.layers.stacked import StackedConvolution
 from lightning_modules.lenet_dnn import LeNets
 from meterhound import load_run
-from meterhound.components import build_data, build_model
-from meterhound.config import compose, plain
+from meterhound.config.components import build_data, build_model
+from meterhound.config.compose import compose, plain
 
 SMALL = "model=lenet_dnn data.simulator={customers:700,days:420} trainer.max_epochs=3"
 
@@ -64,7 +65,7 @@ def village():
                 ("ann", "2013-03-03", "meter_stopped"),
             ),
         },
-        "monthly",
+        DAILY_TABLE,
     )
 
 
@@ -189,7 +190,7 @@ def test_runs_on_what_there_is_and_scores_newcomers(train, tmp_path):
     values = tables.series.values.copy()
     values[:, :, 1:] = np.nan
     bare = replace(tables, series=replace(tables.series, values=values), side={"cases": tables.side["cases"]})
-    write_tables(bare, "monthly", tmp_path / "bare")
+    write_tables(bare, DAILY_TABLE, tmp_path / "bare")
     folder, _ = train(SMALL, f"data.path={tmp_path / 'bare'}")
     assert all(
         name in (folder / "report.html").read_text() for name in ("line_loss table", "alarms table", "valley_kwh")
@@ -209,7 +210,7 @@ def test_runs_on_what_there_is_and_scores_newcomers(train, tmp_path):
 def test_best_monthly_starts_with_no_cases(train, refusal, tmp_path):
     tables = simulate_district(customers=800, days=200)
     side = {name: rows for name, rows in tables.side.items() if name != "cases"}
-    write_tables(replace(tables, side=side), "monthly", tmp_path / "data")
+    write_tables(replace(tables, side=side), DAILY_TABLE, tmp_path / "data")
     path = f"data.path={tmp_path / 'data'}"
     assert "best_monthly" in refusal(
         "train model=lenet_dnn data.split=customer", path, f"hydra.run.dir={tmp_path / 'run'}"

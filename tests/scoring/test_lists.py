@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from datamodules.tables import read_tables
+from datamodules.tables.spec import DAILY_TABLE
 from meterhound import InputError, load_run
 from meterhound import train as train_from_python
 
@@ -129,7 +130,7 @@ def test_a_filled_in_list_comes_back_as_inspections_and_is_never_overwritten(run
         row[outcome].value = {"007": "Clean", "big": "theft"}.get(row[2].value)
     book.save(data / "inspections.xlsx")
 
-    tables = read_tables(data, "monthly")
+    tables = read_tables(data, DAILY_TABLE)
     assert tables.table("inspections").set_index("customer_id")["outcome"].to_dict() == {"007": "clean", "big": "theft"}
     assert "big" in set(tables.table("cases")["customer_id"])
     assert "would be lost" in refusal("score", run.folder, area, "--out", data / "inspections.xlsx")

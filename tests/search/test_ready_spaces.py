@@ -6,8 +6,8 @@ import pytest
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 
+from meterhound.commands.dashboard import ready_searches
 from meterhound.search.checks import check_request
-from meterhound.search.dashboard import ready_searches
 from meterhound.search.plan import Plan
 from sweeps.request import Request
 from sweeps.space import Space
@@ -29,7 +29,7 @@ def request_for(monkeypatch):
 @pytest.mark.parametrize("name", ready_searches())
 def test_a_ready_space_sets_real_keys_and_leaves_the_exam_alone(request_for, name):
     request = request_for(f"search={name}")
-    plan, space = Plan(request, "meterhound.experiment"), Space(request)
+    plan, space = Plan(request, "meterhound.training.run"), Space(request)
     check_request(plan, space)
     trial = optuna.create_study(sampler=optuna.samplers.RandomSampler(0)).ask()
     drawn = request.configure(space.draw(trial._suggest))

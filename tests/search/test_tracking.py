@@ -13,8 +13,8 @@ from wandb.proto.wandb_internal_pb2 import Record
 
 from datamodules.errors import InputError
 from meterhound.cli import main
-from meterhound.search.dashboard import create_dashboard, ready_searches
-from meterhound.tracking import tracked
+from meterhound.commands.dashboard import create_dashboard, ready_searches
+from meterhound.tracking.loggers import tracked
 from tests.search.harness import Sweep
 
 BLOCK, HEADER = 32768, 7

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from meterhound import load_run
-from meterhound.components import build_data
+from meterhound.config.components import build_data
 
 HERE = Path(__file__).parent
 SEARCH = (
@@ -21,7 +21,7 @@ SEARCH = (
 @pytest.mark.parametrize("folder", sorted(HERE.glob("format-*/models/*")), ids=lambda path: path.name)
 def test_a_saved_model_gives_the_scores_that_it_gave(folder):
     run = load_run(folder)
-    scores = run.score(folder.parents[1] / "data" / build_data(run.config).task).set_index("customer_id")
+    scores = run.score(folder.parents[1] / "data" / build_data(run.config).task.name).set_index("customer_id")
     expected = pd.read_csv(folder / "scores.csv", dtype={"customer_id": str}).set_index("customer_id")
     pd.testing.assert_frame_equal(scores.loc[expected.index, expected.columns], expected, rtol=1e-3, atol=1e-5)
 

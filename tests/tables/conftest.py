@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from datamodules.tables import ReadOptions, read_tables
+from meterhound.tasks import tasks
 
 
 @pytest.fixture
@@ -36,7 +37,9 @@ def save(tmp_path):
 
 @pytest.fixture(scope="session")
 def read():
-    return lambda source, task, *options: read_tables(source, task, ReadOptions().with_overrides(options))
+    return lambda source, task, *options: read_tables(
+        source, tasks()[task].table, ReadOptions().with_overrides(options)
+    )
 
 
 @pytest.fixture

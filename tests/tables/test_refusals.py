@@ -96,5 +96,5 @@ def test_bad_options(option, words, save, refusal):
 
 
 def test_coarse_data_cannot_feed_a_fine_task(save, read):
-    with pytest.raises(InputError, match="every day, and the weekly task needs readings at least every hour"):
+    with pytest.raises(InputError, match="every day, and the readings table needs readings at least every hour"):
         read(save(HEADER, *JANUARY), "weekly")

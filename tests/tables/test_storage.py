@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 
 from datamodules.tables import ReadOptions, cache, fingerprint, fleet, partitions, reading, write_tables, writing
+from datamodules.tables.spec import DAILY_TABLE
+from meterhound.tasks import tasks
 
 
 @pytest.fixture
@@ -48,7 +50,7 @@ def test_written_tables_read_back(task, largest_csv, district, readings, read, t
     monkeypatch.setattr(writing, "LARGEST_CSV", largest_csv)
     registers = pd.DataFrame({"id": "01", "site_id": "02", "month": ["2013-01", "2013-03"], "import_peak": [1 / 3, 2]})
     tables = replace(read({"weekly": readings, "tou": registers}.get(task, district), task), simulated=True)
-    write_tables(tables, task, tmp_path)
+    write_tables(tables, tasks()[task].table, tmp_path)
     again = read(tmp_path, task)
     if task == "labelled":  # the file's order becomes the customers' order
         pd.testing.assert_frame_equal(
@@ -60,12 +62,12 @@ def test_written_tables_read_back(task, largest_csv, district, readings, read, t
 
 def test_partitions_keep_areas_whole_and_add_up_to_the_fleet(district, read, tmp_path, monkeypatch):
     whole = read(district, "monthly")
-    (only,) = partitions(district, "monthly", ReadOptions(), tmp_path)
+    (only,) = partitions(district, DAILY_TABLE, ReadOptions(), tmp_path)
     assert_same(only.load(), whole)
     monkeypatch.setattr(fleet, "PARTITION_CELLS", 1)
     monkeypatch.setattr(fleet, "MIN_CUSTOMERS", 15)
     parts = [
-        pickle.loads(pickle.dumps(part)).load() for part in partitions(district, "monthly", ReadOptions(), tmp_path)
+        pickle.loads(pickle.dumps(part)).load() for part in partitions(district, DAILY_TABLE, ReadOptions(), tmp_path)
     ]
     assert len(parts) == 4
     assert sorted(name for part in parts for name in part.series.ids) == list(whole.series.ids)
@@ -82,7 +84,7 @@ def test_partitions_keep_areas_whole_and_add_up_to_the_fleet(district, read, tmp
 
 
 def test_a_second_read_comes_from_the_cache(district, read, tmp_path, cache_folder, monkeypatch):
-    write_tables(read(district, "monthly"), "monthly", tmp_path / "data")
+    write_tables(read(district, "monthly"), DAILY_TABLE, tmp_path / "data")
     with ThreadPoolExecutor(3) as pool:
         first, *others = pool.map(lambda _: read(tmp_path / "data", "monthly"), range(3))
     monkeypatch.delattr(reading, "survey")

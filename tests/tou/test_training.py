@@ -7,6 +7,7 @@ from scipy.stats import t
 
 from datamodules.simulation.registers import simulate_registers
 from datamodules.tables import write_tables
+from datamodules.tables.spec import REGISTERS_TABLE
 from meterhound.reports.tou import paired_test
 
 
@@ -15,7 +16,9 @@ def test_trains_without_labels_on_short_dead_and_huge_meters(train, meterhound, 
     values = tables.series.values.copy()
     values[:30], values[30:60] = 0, values[30:60] * 1e6
     values[70, 3] = np.nan
-    write_tables(replace(tables, series=replace(tables.series, values=values), side={}), "tou", tmp_path / "data")
+    write_tables(
+        replace(tables, series=replace(tables.series, values=values), side={}), REGISTERS_TABLE, tmp_path / "data"
+    )
     settings = f"model=multi_column data.path={tmp_path}/data trainer.max_epochs=12 model.reducer_epochs=10"
     assert "year_on_year=false" in refusal(f"train logger=none {settings} hydra.run.dir={tmp_path}/refused")
 

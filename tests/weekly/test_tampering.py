@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from datamodules.simulation.households import simulate_households
 from datamodules.tables import write_tables
+from datamodules.tables.spec import READINGS_TABLE
 from datamodules.weekly.calendar import as_weeks, fill_gaps
 from datamodules.weekly.hand_features import GROUPS, feature_groups
 from datamodules.weekly.tampering import MODE_NAMES, MODES, Tampering, meter_resolution, plan_tampering, tamper
-from meterhound.components import build_data
-from meterhound.config import compose, plain
+from meterhound.config.components import build_data
+from meterhound.config.compose import compose, plain
 
 CONFIG = plain(compose(["data.simulator={customers:60,days:56}"]))
 PAPER = Tampering(**{name: CONFIG["data"]["exam"][name] for name in Tampering.model_fields})
@@ -114,14 +115,14 @@ def test_confirmed_cases_train_and_are_reported_apart(train, tmp_path):
     cases = pd.DataFrame(
         {"customer_id": thieves, "date": pd.Timestamp("2013-03-20"), "start_date": pd.Timestamp("2013-03-04")}
     )
-    write_tables(replace(tables, side={**tables.side, "cases": cases}), "weekly", tmp_path / "data")
+    write_tables(replace(tables, side={**tables.side, "cases": cases}), READINGS_TABLE, tmp_path / "data")
     overrides = ["model=lightgbm", "model.trees=20", f"data.path={tmp_path / 'data'}"]
     rows = build_data(plain(compose(overrides))).training_samples(0).rows
     confirmed = rows[rows["mode"] == "confirmed"]
     assert set(confirmed["period"]) == {8, 9}  # the catch's own week, the tenth, is left out
     assert confirmed["label"].all()
     metrics = train("", *overrides)[1]
-    test = build_data(plain(compose(overrides))).part("test").rows
+    test = build_data(plain(compose(overrides))).split("test").rows
     injected = test.query("label == 1 and not confirmed")["customer"].nunique()
     assert metrics["test/top_n_ceiling"] == injected / test["customer"].nunique()
     assert "test/dr/mode/confirmed" in metrics
@@ -130,7 +131,7 @@ def test_confirmed_cases_train_and_are_reported_apart(train, tmp_path):
 def test_a_clean_inspection_makes_its_weeks_trusted_negatives(tmp_path):
     tables = simulate_households(customers=30, days=84)
     visits = pd.DataFrame({"customer_id": tables.series.ids, "date": pd.Timestamp("2013-03-20"), "outcome": "clean"})
-    write_tables(replace(tables, side={"inspections": visits}), "weekly", tmp_path)
+    write_tables(replace(tables, side={"inspections": visits}), READINGS_TABLE, tmp_path)
     rows = build_data(plain(compose([f"data.path={tmp_path}"]))).training_samples(0).rows
     heavy = rows[rows["weight"] == 3]
     assert set(heavy["period"]) == set(range(3, 11))  # those that end from 45 days before the visit, and its own

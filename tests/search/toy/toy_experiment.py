@@ -31,7 +31,7 @@ def misbehave(fault):
 def run_experiment(cfg, folder, *, trial=False, on_epoch=None):
     if cfg.logger.kind == "none":
         return train(cfg, folder, trial, on_epoch, logger=None)
-    from meterhound.tracking import tracked
+    from meterhound.tracking.loggers import tracked
 
     with tracked(cfg, folder) as logger:
         logger.log_hyperparams({"ids": ["customer-17"]})

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import beta
 
 from lightning_modules.metrics.detection import customer_list
-from meterhound.evaluation import columns, headline_rows
+from meterhound.evaluation.evaluator import columns, headline_rows
 
 WORTH_A_VISIT = 0.2
 

@@ -8,7 +8,7 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from datamodules.errors import InputError
-from meterhound.tracking import import_wandb
+from meterhound.tracking.loggers import import_wandb
 from sweeps.errors import one_line
 
 

@@ -10,7 +10,7 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from meterhound.config import normalised, plain
+from meterhound.config.compose import normalised, plain
 
 
 def train(arguments: list[str]) -> None:
@@ -40,9 +40,9 @@ def train(arguments: list[str]) -> None:
 
 
 def run_and_summarise(cfg: DictConfig, folder: Path, arguments: list[str]) -> None:
-    from meterhound.experiment import run_experiment
-    from meterhound.run_folder import RESUME_FOLDER
-    from meterhound.summary import closing_summary
+    from meterhound.reports.summary import closing_summary
+    from meterhound.runs.folder import RESUME_FOLDER
+    from meterhound.training.run import run_experiment
 
     try:
         metrics = run_experiment(cfg, folder)

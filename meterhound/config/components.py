@@ -11,8 +11,8 @@ from datamodules.base import MeterDataModule
 from datamodules.batch import InputSpec
 from datamodules.errors import InputError
 from lightning_modules.detector import Detector
-from meterhound.config import Config
-from meterhound.messages import settings_problem
+from meterhound.config.compose import Config
+from meterhound.config.messages import settings_problem
 
 
 @contextmanager
@@ -42,10 +42,10 @@ def _component(block: Config, base: type) -> tuple[Any, Config]:
 def build_data(config: Config, fold: int = 0) -> MeterDataModule:
     data_type, settings = _component(config["data"], MeterDataModule)
     model_type, _ = _component(config["model"], Detector)
-    if data_type.task not in model_type.tasks:
+    if model_type.tasks and data_type.task.name not in model_type.tasks:
         fits = " or ".join(model_type.tasks)
         raise InputError(
-            f"model={config['name']} fits {fits} data, not {data_type.task}. Leave data= out, or change it."
+            f"model={config['name']} fits {fits} data, not {data_type.task.name}. Leave data= out, or change it."
         )
     with settings_of("data"):
         return data_type(seed=config["seed"], fold=fold, **settings)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from omegaconf import DictConfig
 
 from datamodules.errors import InputError
-from meterhound.config import plain
+from meterhound.config.compose import plain
 from sweeps.errors import TrialPruned
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from lightning_modules.detector import Detector
 from lightning_modules.metrics.detection import DetectionMetrics, threshold_reaching
 from lightning_modules.metrics.ranking import mean_average_precision
 from lightning_modules.metrics.verdicts import verdict_metrics
-from meterhound.objective import Objective
+from meterhound.config.objective import Objective
 
 Metrics = dict[str, float]
 
@@ -62,7 +62,7 @@ def has_both_classes(rows: pd.DataFrame) -> bool:
 
 
 @dataclass(frozen=True)
-class Marking:
+class Evaluator:
     """How scored rows are marked. The threshold comes from validation, and is then frozen."""
 
     objective: Objective
@@ -70,7 +70,7 @@ class Marking:
     threshold: float
 
     @classmethod
-    def fitted(cls, config: dict[str, Any], validation: pd.DataFrame) -> "Marking":
+    def fitted(cls, config: dict[str, Any], validation: pd.DataFrame) -> "Evaluator":
         objective, threshold = Objective(**config["objective"]), config["threshold"]
         if threshold is None:
             threshold = threshold_reaching(objective.min_dr, *columns(headline_rows(validation), "score", "theft"))

@@ -9,9 +9,7 @@ from pathlib import Path
 
 from datamodules.tables import ReadOptions
 from datamodules.tables.summary import COUNTED, Summary, summarise
-
-PAPER_MODELS = {"weekly": ["lstm_wnn"], "monthly": ["lenet_dnn"], "tou": ["multi_column"], "labelled": []}
-THIRTEEN_MONTHS = 393  # days
+from meterhound.tasks import tasks
 
 
 def _hydra_value(value: object) -> str:
@@ -31,16 +29,10 @@ def _read_overrides(options: ReadOptions) -> Iterator[str]:
 
 
 def _next_commands(summary: Summary, path: Path, options: ReadOptions) -> Iterator[str]:
-    tasks = [task for task, obstacle in summary.obstacles.items() if obstacle is None]
-    for task in sorted(tasks, key=lambda task: task != "labelled"):  # real labels go first
-        overrides = [f"experiment=best_{task}", f"data.path={path}", *_read_overrides(options)]
-        if task == "tou" and summary.days < THIRTEEN_MONTHS:
-            overrides.append("data.exam.year_on_year=false")
+    fitting = [tasks()[name] for name, obstacle in summary.obstacles.items() if obstacle is None]
+    for task in sorted(fitting, key=lambda task: task.table.unit is not None):  # real labels go first
+        overrides = [*task.overrides, f"data.path={path}", *_read_overrides(options), *task.advice(summary.days)]
         yield shlex.join(["meterhound", "train", *overrides])
-
-
-def _models(task: str) -> list[str]:
-    return [f"best_{task}", *PAPER_MODELS[task]]
 
 
 def _in_words(summary: Summary, path: Path, commands: list[str]) -> str:
@@ -58,7 +50,7 @@ def _in_words(summary: Summary, path: Path, commands: list[str]) -> str:
     sections = {
         "Dropped, changed or noticed": [f"{count:>10,}  {note}" for note, count in summary.notes.items()],
         "Models": [
-            f"{task:<9} {f'no: {obstacle}' if obstacle else 'yes: ' + ', '.join(_models(task))}"
+            f"{task:<9} {f'no: {obstacle}' if obstacle else 'yes: ' + ', '.join(tasks()[task].models)}"
             for task, obstacle in summary.obstacles.items()
         ],
         "Next": commands,
@@ -71,11 +63,13 @@ def _in_words(summary: Summary, path: Path, commands: list[str]) -> str:
 
 def check(path: Path, read: list[str], as_json: bool) -> None:
     options = ReadOptions().with_overrides(read)
-    summary = summarise(path, options, progress=sys.stderr.isatty())
+    summary = summarise(
+        path, options, {name: task.table for name, task in tasks().items()}, progress=sys.stderr.isatty()
+    )
     commands = list(_next_commands(summary, path, options))
     if not as_json:
         print(_in_words(summary, path, commands))
         return
     counts = {name: summary.notes.get(note, 0) for name, note in COUNTED.items()}
-    models = [model for task, obstacle in summary.obstacles.items() if not obstacle for model in _models(task)]
+    models = [model for task, obstacle in summary.obstacles.items() if not obstacle for model in tasks()[task].models]
     print(json.dumps({**asdict(summary), **counts, "models": models, "next": commands}, indent=2))

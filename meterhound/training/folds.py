@@ -6,33 +6,33 @@ import pandas as pd
 
 from datamodules.base import MeterDataModule
 from datamodules.errors import InputError
-from meterhound.config import Config
-from meterhound.evaluation import Marking, Metrics, headline_rows, scored_rows
+from meterhound.config.compose import Config
+from meterhound.evaluation.evaluator import Evaluator, Metrics, headline_rows, scored_rows
 from meterhound.training.examiner import prefixed
 from meterhound.training.fit import Fit
 
 
 @dataclass(frozen=True)
-class Sitting:
+class FoldResult:
     data: MeterDataModule
     fit: Fit
-    marking: Marking
+    evaluator: Evaluator
     rows: dict[str, pd.DataFrame]  # scored, by part
 
     @property
-    def final_part(self) -> str:
+    def final_split(self) -> str:
         return "test" if "test" in self.rows else "val"
 
     def metrics(self) -> Metrics:
         figures: Metrics = {}
         for part, rows in self.rows.items():
-            figures |= prefixed(part, self.marking.everything(rows, self.data.breakdowns))
+            figures |= prefixed(part, self.evaluator.everything(rows, self.data.breakdowns))
         return figures
 
 
 def count_thieves(data: MeterDataModule, part: str) -> int:
     """Customers with theft in a part. A part that lacks thieves or honest rows cannot be marked, and is refused."""
-    rows = headline_rows(data.part(part).rows)
+    rows = headline_rows(data.split(part).rows)
     theft = rows["label"] == len(data.causes)
     if theft.all() or not theft.any():
         lacking = "honest customers" if theft.any() else "thefts"
@@ -40,9 +40,9 @@ def count_thieves(data: MeterDataModule, part: str) -> int:
     return rows.loc[theft, "customer"].nunique()
 
 
-def sit_exam(config: Config, data: MeterDataModule, fit: Fit, with_test: bool) -> Sitting:
+def evaluate_fold(config: Config, data: MeterDataModule, fit: Fit, with_test: bool) -> FoldResult:
     rows = {"val": fit.validation}
-    marking = Marking.fitted(config, rows["val"])
+    evaluator = Evaluator.fitted(config, rows["val"])
     if with_test:
         rows["test"] = scored_rows(fit.model, data.samples("test"))
-    return Sitting(data, fit, marking, rows)
+    return FoldResult(data, fit, evaluator, rows)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from datamodules.errors import InputError
-from meterhound.saved_model import SavedModel
+from meterhound.runs.saved_model import SavedModel
 from meterhound.scoring.fleet import ranked_fleet
 from meterhound.scoring.outputs import WRITERS, has_outcomes
 from meterhound.scoring.partition import Request

@@ -28,6 +28,6 @@ def direction(metric: str) -> str:
 
 
 def changes_exam(key: str) -> bool:
-    """Whether a config key, or the group or block that it names, shapes validation and test or their marking."""
+    """Whether a config key, or the group or block that it names, shapes validation and test or their evaluator."""
     path = key.lstrip("+~") + "."
     return any(path.startswith(f"{fixed}.") or fixed.startswith(path) for fixed in EXAM_KEYS)

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field, PositiveInt, field_validator
 
-from meterhound.objective import Objective
+from meterhound.config.objective import Objective
 
 
 class TrainerSettings(BaseModel):

@@ -9,18 +9,18 @@ from omegaconf import DictConfig, OmegaConf
 
 from datamodules.base import MeterDataModule
 from datamodules.errors import InputError
-from meterhound.calibration import Calibration
-from meterhound.components import build_data, settings_of
-from meterhound.config import Config, plain
-from meterhound.evaluation import Marking, Metrics
-from meterhound.results import Results
-from meterhound.run_folder import METRICS_FILE, RESUME_FOLDER, claimed, refuse_finished, write_json
-from meterhound.run_settings import RunSettings
-from meterhound.saved_model import SavedModel
-from meterhound.tracking import tracked
+from meterhound.config.components import build_data, settings_of
+from meterhound.config.compose import Config, plain
+from meterhound.config.settings import RunSettings
+from meterhound.evaluation.calibration import Calibration
+from meterhound.evaluation.evaluator import Evaluator, Metrics
+from meterhound.runs.folder import METRICS_FILE, RESUME_FOLDER, claimed, refuse_finished, write_json
+from meterhound.runs.saved_model import SavedModel
+from meterhound.tracking.loggers import tracked
 from meterhound.training.examiner import OnEpoch
 from meterhound.training.fit import fit_detector
-from meterhound.training.sitting import count_thieves, sit_exam
+from meterhound.training.folds import count_thieves, evaluate_fold
+from meterhound.training.results import Results
 
 
 def run_experiment(cfg: DictConfig, folder: Path, *, trial: bool = False, on_epoch: OnEpoch | None = None) -> Metrics:
@@ -33,7 +33,7 @@ def run_experiment(cfg: DictConfig, folder: Path, *, trial: bool = False, on_epo
     if trial:
         with tracked(cfg, folder) as logger:
             fit = fit_detector(config, data, folder, logger, on_epoch)
-            return _finish(sit_exam(config, data, fit, with_test=False).metrics(), folder, logger)
+            return _finish(evaluate_fold(config, data, fit, with_test=False).metrics(), folder, logger)
 
     leads = getattr(rank_zero_only, "rank", 0) == 0  # under DDP, one process writes
     with (
@@ -64,10 +64,10 @@ def describe_exam(cfg: DictConfig) -> dict[str, Any]:
 
 
 def _metric_names(config: Config, data: MeterDataModule) -> list[str]:
-    rows = data.part("val").rows
+    rows = data.split("val").rows
     rows = rows.assign(score=0.0, theft=rows["label"] == len(data.causes))
     rows = rows.assign(verdict=0) if len(data.causes) > 1 else rows
-    names = lambda: list(Marking.fitted(config, rows).everything(rows, data.breakdowns))  # noqa: E731
+    names = lambda: list(Evaluator.fitted(config, rows).everything(rows, data.breakdowns))  # noqa: E731
     return data.prepared("metric names", names)
 
 
@@ -98,13 +98,13 @@ def _run_protocol(
         title = name if count == 1 else f"{name} {fold + 1}/{count}"
         checkpoint = folder / RESUME_FOLDER / f"{name}-{fold}.ckpt"
         fit = fit_detector(config, data, folder, logger if fold == 0 else False, on_epoch, checkpoint, title)
-        folds.append(sit_exam(config, data, fit, data.has_test))
+        folds.append(evaluate_fold(config, data, fit, data.has_test))
     return Results(config, folds)
 
 
 def _final_model(results: Results, folder: Path) -> SavedModel:
-    config, sitting = results.config, results.first
-    data, fit = sitting.data, sitting.fit
+    config, fold = results.config, results.first
+    data, fit = fold.data, fold.fit
     facts: dict[str, Any] = {
         "exam": data.exam_fingerprint(),
         "simulated": data.tables.simulated,
@@ -118,8 +118,8 @@ def _final_model(results: Results, folder: Path) -> SavedModel:
         trainer = config["trainer"] | {"max_epochs": fit.best_epoch + 1}
         fit = fit_detector(config | {"patience": None, "trainer": trainer}, data, folder, title="on all the data")
         facts["seconds"] += fit.seconds
-    calibration = Calibration.fitted(sitting.rows["val"])
-    return SavedModel(config, data, fit.model, fit.spec, sitting.marking.threshold, calibration, facts)
+    calibration = Calibration.fitted(fold.rows["val"])
+    return SavedModel(config, data, fit.model, fit.spec, fold.evaluator.threshold, calibration, facts)
 
 
 def _write_results(results: Results, saved: SavedModel, folder: Path) -> None:

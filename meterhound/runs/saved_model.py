@@ -12,11 +12,11 @@ from datamodules.base import MeterDataModule
 from datamodules.batch import InputSpec
 from datamodules.errors import InputError
 from lightning_modules.detector import Detector
-from meterhound.calibration import Calibration
-from meterhound.components import build_data, build_model
-from meterhound.config import Config
-from meterhound.run_description import DESCRIPTION_FILE, FORMAT_VERSION, find_run, read_description
-from meterhound.run_folder import write_json
+from meterhound.config.components import build_data, build_model
+from meterhound.config.compose import Config
+from meterhound.evaluation.calibration import Calibration
+from meterhound.runs.description import DESCRIPTION_FILE, FORMAT_VERSION, find_run, read_description
+from meterhound.runs.folder import write_json
 
 WEIGHTS_FILE = "model.safetensors"
 LIBRARIES = ("meterhound", "torch", "lightning", "numpy", "pandas", "PyWavelets", "scikit-learn", "lightgbm")

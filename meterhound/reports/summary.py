@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from meterhound.config import Config
+from meterhound.config.compose import Config
 
 
 def headline_titles(config: Config) -> dict[str, str]:
@@ -26,7 +26,7 @@ def headline_titles(config: Config) -> dict[str, str]:
     }
 
 
-def figure_text(metrics: Mapping[str, float], key: str) -> str:
+def metric_text(metrics: Mapping[str, float], key: str) -> str:
     text = f"{metrics[key]:.3f}"
     if f"{key}_std" in metrics:
         text += f" ± {metrics[f'{key}_std']:.3f}"
@@ -38,7 +38,7 @@ def figure_text(metrics: Mapping[str, float], key: str) -> str:
 def headline_table(config: Config, metrics: Mapping[str, float]) -> pd.DataFrame:
     parts = {title: part for part, title in (("val", "Validation"), ("test", "Test")) if f"{part}/dr" in metrics}
     return pd.DataFrame(
-        {"Figure": title, **{column: figure_text(metrics, f"{part}/{name}") for column, part in parts.items()}}
+        {"Figure": title, **{column: metric_text(metrics, f"{part}/{name}") for column, part in parts.items()}}
         for name, title in headline_titles(config).items()
         if f"val/{name}" in metrics
     )

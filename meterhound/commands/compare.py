@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from datamodules.errors import InputError
-from meterhound.leaderboard import Entry, Leaderboard
+from meterhound.evaluation.leaderboard import Entry, Leaderboard
 from meterhound.reports.leaderboard import TITLE, exam_line, leaderboard_page, ranking_table
-from meterhound.run_description import DESCRIPTION_FILE, find_run
+from meterhound.runs.description import DESCRIPTION_FILE, find_run
 
 
 def runs_in(folder: Path) -> list[Path]:
@@ -29,7 +29,7 @@ def compare(runs: list[Path], metric: str | None, out: Path) -> None:
     entries = [Entry.read(folder) for folder in folders.values()]
     goal = entries[0].config["objective"]["metric"]
     metric = metric or (goal if isinstance(goal, str) else goal[0])
-    board = Leaderboard.ranked(entries, metric.removeprefix(f"{entries[0].part}/"))
+    board = Leaderboard.ranked(entries, metric.removeprefix(f"{entries[0].split}/"))
     print_ranking(board)
     out.parent.mkdir(parents=True, exist_ok=True)
     leaderboard_page(board).write(out)

@@ -9,10 +9,10 @@ import pandas as pd
 
 from datamodules.errors import InputError
 from datamodules.exam_keys import EXAM_SETTINGS
-from meterhound.config import Config
-from meterhound.objective import direction
-from meterhound.run_description import find_run, read_description
-from meterhound.run_folder import METRICS_FILE
+from meterhound.config.compose import Config
+from meterhound.config.objective import direction
+from meterhound.runs.description import find_run, read_description
+from meterhound.runs.folder import METRICS_FILE
 
 THRESHOLD = ("threshold", "objective.min_dr")
 # The settings that a figure's meaning depends on.
@@ -45,11 +45,11 @@ class Entry:
             raise InputError(f"{run} is unfinished or damaged: {' '.join(str(error).split())}") from error
 
     @property
-    def part(self) -> str:
+    def split(self) -> str:
         return "test" if "test/auroc" in self.metrics else "val"
 
     def figure(self, metric: str) -> float:
-        return self.metrics[f"{self.part}/{metric}"]
+        return self.metrics[f"{self.split}/{metric}"]
 
     def settings(self, blocks: tuple[str, ...]) -> dict[str, Any]:
         flat = pd.json_normalize(self.config).to_dict("records")[0]

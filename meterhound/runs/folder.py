@@ -11,7 +11,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from datamodules.errors import InputError
-from meterhound.config import Config
+from meterhound.config.compose import Config
 
 METRICS_FILE = "metrics.json"
 RESUME_FOLDER = ".resume"

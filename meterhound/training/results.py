@@ -5,22 +5,22 @@ from functools import cached_property
 
 import pandas as pd
 
-from meterhound.config import Config
-from meterhound.evaluation import Metrics
-from meterhound.intervals import intervals, resampled_figures
-from meterhound.tiers import tier_table
+from meterhound.config.compose import Config
+from meterhound.evaluation.evaluator import Metrics
+from meterhound.evaluation.intervals import intervals, resampled_metrics
+from meterhound.evaluation.tiers import tier_table
 from meterhound.training.examiner import prefixed
-from meterhound.training.sitting import Sitting
+from meterhound.training.folds import FoldResult
 
 
 @dataclass(frozen=True)
 class Results:
     config: Config
-    folds: list[Sitting]  # the first one's model is saved, and drawn in the report
+    folds: list[FoldResult]  # the first one's model is saved, and drawn in the report
     comparisons: dict[str, "Results"] = field(default_factory=dict)
 
     @property
-    def first(self) -> Sitting:
+    def first(self) -> FoldResult:
         return self.folds[0]
 
     @cached_property
@@ -30,18 +30,18 @@ class Results:
     @cached_property
     def resampled(self) -> pd.DataFrame:
         """The final part's headline figures in each resample, as a mean over the folds."""
-        part = self.first.final_part
-        figures = [resampled_figures(fold.rows[part], fold.marking) for fold in self.folds]
+        part = self.first.final_split
+        figures = [resampled_metrics(fold.rows[part], fold.evaluator) for fold in self.folds]
         # Repeated splits share their customers, so averaging over them would narrow the interval unduly.
         return pd.concat(figures[: self.config["data"]["folds"]]).groupby(level=0).mean()
 
     @cached_property
     def tiers(self) -> pd.DataFrame:
-        return tier_table(self.first.rows[self.first.final_part], self.config["tiers"])
+        return tier_table(self.first.rows[self.first.final_split], self.config["tiers"])
 
     @cached_property
     def metrics(self) -> Metrics:
-        figures = {**self.per_fold.mean().to_dict(), **prefixed(self.first.final_part, intervals(self.resampled))}
+        figures = {**self.per_fold.mean().to_dict(), **prefixed(self.first.final_split, intervals(self.resampled))}
         if len(self.folds) > 1:
             figures |= self.per_fold.std().dropna().add_suffix("_std").to_dict()
         for name, results in self.comparisons.items():

@@ -6,11 +6,11 @@ from omegaconf import DictConfig
 
 from datamodules.errors import InputError
 from datamodules.exam_keys import EXAM_SETTINGS
-from meterhound.config import Config, compose, plain
-from meterhound.experiment import run_experiment
-from meterhound.leaderboard import Entry, Leaderboard
+from meterhound.config.compose import Config, compose, plain
+from meterhound.evaluation.leaderboard import Entry, Leaderboard
 from meterhound.reports.weekly_paper import comparison_table, weekly_paper_page
-from meterhound.run_folder import METRICS_FILE
+from meterhound.runs.folder import METRICS_FILE
+from meterhound.training.run import run_experiment
 
 DEPTHS = {1: [48], 2: [192, 48], 3: [240, 144, 48], 4: [288, 192, 96, 48]}
 BASELINES = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from meterhound.evaluation import Marking, Metrics, has_both_classes, headline_rows
+from meterhound.evaluation.evaluator import Evaluator, Metrics, has_both_classes, headline_rows
 
 RESAMPLES = 200
 MEASURED = ("customer", "score", "theft", "label", "verdict")
@@ -26,9 +26,9 @@ def resamples(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
             yield resample
 
 
-def resampled_figures(rows: pd.DataFrame, marking: Marking) -> pd.DataFrame:
+def resampled_metrics(rows: pd.DataFrame, evaluator: Evaluator) -> pd.DataFrame:
     """The headline figures, a row for each resample."""
-    return pd.DataFrame([marking.headline(resample) for resample in resamples(rows)])
+    return pd.DataFrame([evaluator.headline(resample) for resample in resamples(rows)])
 
 
 def intervals(figures: pd.DataFrame) -> Metrics:

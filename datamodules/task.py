@@ -1,0 +1,17 @@
+"""What is known of a task before torch is imported."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from datamodules.tables.spec import TableSpec
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    table: TableSpec
+    data_module: str  # as module:name, like `simulator`, so that naming it imports nothing
+    simulator: str
+    overrides: tuple[str, ...]  # what `check` suggests to train with
+    models: tuple[str, ...]  # what `check` lists
+    advice: Callable[[int], list[str]] = lambda days: []  # more overrides, for data that spans this many days

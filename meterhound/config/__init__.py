@@ -1,0 +1,1 @@
+"""From what users type to checked settings, and the objects that they name."""

@@ -1,0 +1,1 @@
+"""Metrics over a split, their intervals, calibration, tiers and the leaderboard."""

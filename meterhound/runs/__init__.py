@@ -1,0 +1,1 @@
+"""The run folder, saved models and their migrations."""
