@@ -1,7 +1,7 @@
-"""What every task's DataModule shares: reading, the fixed exam, and batches."""
+"""What every task's DataModule shares: reading, and the fixed exam."""
 
 import hashlib
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +9,11 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
-import torch
-from lightning.pytorch import LightningDataModule
 
-from datamodules.batch import Batch, Batches, InputSpec
+from datamodules.batch import Batch, InputSpec
 from datamodules.errors import InputError
 from datamodules.exam_keys import EXAM_SETTINGS
+from datamodules.loaders import SampleLoaders
 from datamodules.memo import Value, remembered
 from datamodules.samples import Samples, Split
 from datamodules.settings import DataSettings
@@ -27,10 +26,11 @@ SCORING_BATCH = 2048
 TaskSettings = TypeVar("TaskSettings", bound=DataSettings)
 
 
-class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
+class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
     """A task. `seed` shapes training alone; the exam follows from the EXAM_SETTINGS and `fold`."""
 
     task: ClassVar[Task]
+    settings: TaskSettings
     settings_type: type[TaskSettings]
     causes: ClassVar[tuple[str, ...]] = ("theft",)
     breakdowns: ClassVar[tuple[str, ...]] = ()  # columns of the rows that results are also given by
@@ -40,8 +40,6 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
         self.settings = self.settings_type(**settings)
         self.seed, self.fold = seed, fold
         self.refitting = False  # a final model also trains on the validation part
-        self.device = torch.device("cpu")
-        self.before_epoch: Callable[[Batch], Batch] = dict  # what is done to an epoch's samples, all at once
         if self.settings.folds > 1 and self.settings.split == "time":
             raise InputError("data.folds needs a split by customer. Set data.split=customer.")
 
@@ -168,12 +166,3 @@ class MeterDataModule(LightningDataModule, ABC, Generic[TaskSettings]):
         if samples.rows["label"].nunique() < 2:
             raise InputError("The training samples all have one label. Bring more data, or inject more theft.")
         return samples.take(rng.permutation(len(samples)))
-
-    def train_dataloader(self) -> Batches:
-        trainer = self.trainer
-        epoch, rank, ranks = (trainer.current_epoch, trainer.global_rank, trainer.world_size) if trainer else (0, 0, 1)
-        whole, size = self.training_samples(epoch).batch(), self.settings.batch_size
-        if size is not None:  # every process takes an equal share, and so an equal number of steps
-            end = len(whole["label"]) // ranks * ranks
-            whole = {name: values[rank:end:ranks] for name, values in whole.items()}
-        return Batches(self.before_epoch({name: values.to(self.device) for name, values in whole.items()}), size)
