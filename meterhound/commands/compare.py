@@ -4,8 +4,9 @@ from pathlib import Path
 
 from datamodules.errors import InputError
 from meterhound.evaluation.leaderboard import Entry, Leaderboard
-from meterhound.reports.leaderboard import TITLE, exam_line, leaderboard_page, ranking_table
+from meterhound.reports.leaderboard import exam_line, leaderboard_page, ranking_table
 from meterhound.runs.description import DESCRIPTION_FILE, find_run
+from meterhound.runs.output_files import refuse_foreign
 
 
 def runs_in(folder: Path) -> list[Path]:
@@ -23,8 +24,7 @@ def print_ranking(board: Leaderboard) -> None:
 def compare(runs: list[Path], metric: str | None, out: Path) -> None:
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The leaderboard is a page, so --out must end in .html, unlike {out}.")
-    if out.exists() and f"<title>{TITLE}</title>".encode() not in out.read_bytes():
-        raise InputError(f"{out} exists and is not a leaderboard. Choose another --out.")
+    refuse_foreign(out, "leaderboard")
     folders = {find_run(run).resolve(): run for folder in runs for run in runs_in(folder)}
     entries = [Entry.read(folder) for folder in folders.values()]
     goal = entries[0].config["objective"]["metric"]
@@ -32,5 +32,5 @@ def compare(runs: list[Path], metric: str | None, out: Path) -> None:
     board = Leaderboard.ranked(entries, metric.removeprefix(f"{entries[0].split}/"))
     print_ranking(board)
     out.parent.mkdir(parents=True, exist_ok=True)
-    leaderboard_page(board).write(out)
+    leaderboard_page(board).write(out, "leaderboard")
     print(f"Wrote {out}.")

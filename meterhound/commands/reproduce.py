@@ -10,6 +10,7 @@ from meterhound.config.compose import Config, compose, plain
 from meterhound.evaluation.leaderboard import Entry, Leaderboard
 from meterhound.reports.weekly_paper import comparison_table, weekly_paper_page
 from meterhound.runs.folder import METRICS_FILE
+from meterhound.runs.output_files import refuse_foreign, replacing
 from meterhound.training.run import run_experiment
 
 DEPTHS = {1: [48], 2: [192, 48], 3: [240, 144, 48], 4: [288, 192, 96, 48]}
@@ -53,9 +54,11 @@ def reproduce_weekly(out: Path, overrides: list[str]) -> None:
     """Repeating the command keeps the runs that finished."""
     runs = planned_runs(overrides)
     finished = [name for name in runs if (out / name / METRICS_FILE).exists()]
-    report = out / "report.html"
-    if any(Entry.read(out / name).config != runs[name] for name in finished) or (report.exists() and not finished):
+    report, comparison = out / "report.html", out / "comparison.csv"
+    if any(Entry.read(out / name).config != runs[name] for name in finished):
         raise InputError(f"{out} holds results from other settings. Choose another folder.")
+    for path in (report, comparison):
+        refuse_foreign(path)
     for number, (name, config) in enumerate(runs.items(), 1):
         if name not in finished:
             print(f"Training {name}, {number} of {len(runs)}.", flush=True)
@@ -64,7 +67,8 @@ def reproduce_weekly(out: Path, overrides: list[str]) -> None:
     entries = {name: Entry.read(out / name) for name in runs}
     board = Leaderboard.ranked(list(entries.values()), "dr_at_fpr")  # BDR alone would reward flagging one sure case
     table = comparison_table(board)
-    table.to_csv(out / "comparison.csv", index=False)
+    with replacing(comparison) as draft:
+        table.to_csv(draft, index=False)
     weekly_paper_page(board, {depth: entries[cascade_name(depth)] for depth in DEPTHS}).write(report)
     print(table.to_string(index=False, float_format="{:.3f}".format))
     print(f"Saved in {out}. Open report.html there.")

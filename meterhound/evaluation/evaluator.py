@@ -39,13 +39,16 @@ def predict(model: Detector, inputs: Batch) -> Tensor:
     return torch.cat([outputs[number] for number in sorted(outputs)])
 
 
-def scored_rows(model: Detector, samples: Samples) -> pd.DataFrame:
-    """The rows with `score`, `theft` and, where there are several causes, `verdict`."""
-    outputs = predict(model, samples.inputs)
+def with_scores(rows: pd.DataFrame, outputs: Tensor, model: Detector) -> pd.DataFrame:
+    """A split's rows with `score`, `theft` and, where there are several causes, `verdict`."""
     if not outputs.isfinite().all():
         raise FloatingPointError("The model's scores are not finite. Lower model.learning_rate.")
-    rows = samples.rows.assign(score=outputs[:, -1].numpy(), theft=samples.rows["label"] == outputs.shape[1])
+    rows = rows.assign(score=outputs[:, -1].numpy(), theft=rows["label"] == outputs.shape[1])
     return rows.assign(verdict=model.verdicts(outputs).numpy()) if outputs.shape[1] > 1 else rows
+
+
+def scored_rows(model: Detector, samples: Samples) -> pd.DataFrame:
+    return with_scores(samples.rows, predict(model, samples.inputs), model)
 
 
 def headline_rows(rows: pd.DataFrame) -> pd.DataFrame:

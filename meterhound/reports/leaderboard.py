@@ -8,7 +8,6 @@ from meterhound.evaluation.leaderboard import Entry, Leaderboard
 from meterhound.reports.page import Page, new_figure
 from meterhound.reports.summary import headline_titles, metric_text
 
-TITLE = "Leaderboard"
 COLOUR = "#3b6ea5"
 
 
@@ -68,7 +67,7 @@ def add_ranking(page: Page, board: Leaderboard) -> None:
 
 
 def leaderboard_page(board: Leaderboard) -> Page:
-    page = Page(TITLE, board.leader.facts["simulated"])
+    page = Page("Leaderboard", board.leader.facts["simulated"])
     add_ranking(page, board)
     reported = {
         name: title for name, title in headline_titles(board.leader.config).items() if name in board.leader.resamples

@@ -9,6 +9,8 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
+from meterhound.runs.output_files import replacing
+
 TEMPLATES = Environment(loader=PackageLoader("meterhound.reports"), autoescape=True, trim_blocks=True)
 
 
@@ -61,6 +63,7 @@ class Page:
         figure.savefig(image, format="svg", metadata={"Date": None})
         return self._add("figure", svg=base64.b64encode(image.getvalue()).decode(), text=caption)
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, kind: str = "result") -> None:
         page = TEMPLATES.get_template("page.html")
-        path.write_text(page.render(title=self.title, simulated=self.simulated, blocks=self.blocks), encoding="utf-8")
+        with replacing(path, kind) as draft:
+            draft.write_text(page.render(title=self.title, simulated=self.simulated, blocks=self.blocks), "utf-8")

@@ -12,21 +12,25 @@ from filelock import FileLock, Timeout
 
 from datamodules.errors import InputError
 from meterhound.config.compose import Config
+from meterhound.runs.output_files import refuse_foreign, whole_or_nothing
 
 METRICS_FILE = "metrics.json"
 RESUME_FOLDER = ".resume"
+OUTPUTS = ("run.json", "model.safetensors", "report.html", "tiers.csv", "curves.csv", "resamples.csv")
+CSV_LOG = "log/metrics.csv"
 
 
 def write_json(path: Path, content: Any) -> None:
-    """Whole or not at all."""
-    draft = path.with_suffix(".partial")
-    draft.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
-    draft.replace(path)
+    with whole_or_nothing(path) as draft:
+        draft.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
 
 
-def refuse_finished(folder: Path) -> None:
+def refuse_taken(folder: Path) -> None:
     if (folder / METRICS_FILE).exists() or (folder / "study.db").exists():
         raise InputError(f"{folder} already holds results. Choose another hydra.run.dir, or remove it.")
+    # An unfinished run's log is ours, though the logger writes it without a receipt.
+    for name in OUTPUTS if (folder / RESUME_FOLDER).exists() else (*OUTPUTS, CSV_LOG):
+        refuse_foreign(folder / name)
 
 
 def _differences(before: Config, now: Config) -> list[str]:
@@ -44,7 +48,7 @@ def claimed(folder: Path, config: Config, exam: str) -> Iterator[None]:
     except Timeout:
         raise InputError(f"Another run is using {folder}. Choose another hydra.run.dir.") from None
     with lock:
-        refuse_finished(folder)
+        refuse_taken(folder)
         record = resume / "settings.json"
         settings = {key: value for key, value in config.items() if key != "logger"} | {"the data": exam}
         if any(resume.glob("*.ckpt")) and (changed := _differences(json.loads(record.read_bytes()), settings)):

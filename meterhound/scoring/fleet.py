@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -13,6 +12,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from datamodules.errors import InputError
+from datamodules.scratch import scratch_folder
 from datamodules.tables import Partition, ReadOptions, Source, partitions
 from meterhound.runs.saved_model import SavedModel
 from meterhound.scoring.partition import Request, score_partition
@@ -79,8 +79,7 @@ def ranked_fleet(
     progress: bool = False,
 ) -> Iterator[Ranking]:
     """`ray` is a cluster's address and the run folder, which its nodes share along with `scratch_in`."""
-    with TemporaryDirectory(prefix=".meterhound-", dir=scratch_in) as name:
-        scratch = Path(name).resolve()
+    with scratch_folder(scratch_in) as scratch:
         parts = partitions(source, saved.data.task.table, options, scratch, progress=progress)
         jobs = [(part, scratch / f"scores-{number}.parquet") for number, part in enumerate(parts)]
         if ray:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from zipfile import is_zipfile
 
 import pandas as pd
 import xlsxwriter
@@ -74,19 +73,12 @@ def write_xlsx(rows: DuckDBPyRelation, path: Path, caption: str) -> None:
         raise InputError(f"A worksheet holds {SHEET_ROWS:,} rows. Add --top N, or write .csv or .parquet.")
     listed = table[table["rank"].notna()].drop(columns="not_listed").assign(outcome=None, date=None)
     printed = [name for name in PRINTED if name in listed]
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": path.parent}) as book:
         _add_sheet(book, "Suspects", listed[[*printed, *listed.columns.difference(printed, sort=False)]], caption)
         _add_sheet(
             book, "Not listed", table.loc[table["rank"].isna(), ["customer_id", "period", "not_listed"]], caption
         )
         _add_sheet(book, "About", pd.DataFrame({"about": [caption]}), caption)
-
-
-def has_outcomes(path: Path) -> bool:
-    """Whether this is an earlier list that a field office has filled in."""
-    if path.suffix.lower() != ".xlsx" or not is_zipfile(path):
-        return False
-    return bool(pd.read_excel(path, engine="calamine", usecols=lambda name: name == "outcome").notna().any(axis=None))
 
 
 def write_page(rows: DuckDBPyRelation, path: Path, caption: str) -> None:

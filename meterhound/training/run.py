@@ -9,12 +9,14 @@ from omegaconf import DictConfig, OmegaConf
 
 from datamodules.base import MeterDataModule
 from datamodules.errors import InputError
+from datamodules.scratch import scratch_folder
 from meterhound.config.components import build_data, settings_of
 from meterhound.config.compose import Config, plain
 from meterhound.config.settings import RunSettings
 from meterhound.evaluation.calibration import Calibration
 from meterhound.evaluation.evaluator import Evaluator, Metrics
-from meterhound.runs.folder import METRICS_FILE, RESUME_FOLDER, claimed, refuse_finished, write_json
+from meterhound.runs.folder import METRICS_FILE, RESUME_FOLDER, claimed, refuse_taken, write_json
+from meterhound.runs.output_files import replacing
 from meterhound.runs.saved_model import SavedModel
 from meterhound.tracking.loggers import tracked
 from meterhound.training.examiner import OnEpoch
@@ -26,8 +28,9 @@ from meterhound.training.results import Results
 def run_experiment(cfg: DictConfig, folder: Path, *, trial: bool = False, on_epoch: OnEpoch | None = None) -> Metrics:
     """Train, evaluate and save. A trial is silent, saves only its metrics, and never scores the test part."""
     config = plain(cfg)
-    if not trial:
-        refuse_finished(folder)
+    leads = getattr(rank_zero_only, "rank", 0) == 0  # under DDP, one process writes
+    if leads and not trial:
+        refuse_taken(folder)
     data = _checked_data(config)
     folder.mkdir(parents=True, exist_ok=True)
     if trial:
@@ -35,7 +38,6 @@ def run_experiment(cfg: DictConfig, folder: Path, *, trial: bool = False, on_epo
             fit = fit_detector(config, data, folder, logger, on_epoch)
             return _finish(evaluate_fold(config, data, fit, with_test=False).metrics(), folder, logger)
 
-    leads = getattr(rank_zero_only, "rank", 0) == 0  # under DDP, one process writes
     with (
         claimed(folder, config, data.exam_fingerprint()) if leads else nullcontext(),
         tracked(cfg, folder) if leads else nullcontext(False) as logger,
@@ -125,10 +127,18 @@ def _final_model(results: Results, folder: Path) -> SavedModel:
 def _write_results(results: Results, saved: SavedModel, folder: Path) -> None:
     from meterhound.reports.run import write_run_report  # trials do not pay for matplotlib
 
-    saved.save(folder)
-    results.tiers.to_csv(folder / "tiers.csv", index=False)
-    results.first.fit.history.to_csv(folder / "curves.csv", index=False)
-    results.resampled.to_csv(folder / "resamples.csv", index=False)
+    with scratch_folder(folder) as drafts:
+        saved.save(drafts)
+        for file in (drafts / "model.safetensors", drafts / "run.json"):
+            with replacing(folder / file.name) as draft:
+                file.replace(draft)
+    for name, table in {
+        "tiers": results.tiers,
+        "curves": results.first.fit.history,
+        "resamples": results.resampled,
+    }.items():
+        with replacing(folder / f"{name}.csv") as draft:
+            table.to_csv(draft, index=False)
     write_run_report(results, folder / "report.html")
 
 
