@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.tables.dials import direction_counts, energy_between
+from datamodules.tables.dials import energy_between
 from datamodules.tables.grid import Chunks, Form, fill_grid
 from datamodules.tables.layouts import MULTIPLIER
 from datamodules.tables.model import Series
@@ -40,23 +40,6 @@ class Tally:
     notes: Counter[str] = field(default_factory=Counter)
     total_kwh: float = 0.0
     columns: set[int] = field(default_factory=set)  # each block's first and last time with a reading
-
-
-def _check_direction(grid: np.ndarray, form: Form) -> None:
-    """Dials read as energy, or energy read as dials, would be wrong without any other sign."""
-    if form.options.cumulative is not None:
-        return
-    falls, rises, changes = direction_counts(grid[:: 1 + len(grid) // 200, :2000, 0])
-    if form.cumulative and falls > max(10, 0.3 * (falls + rises)):
-        raise InputError(
-            f"{form.where}: the headers are those of cumulative registers, but the values often fall. If they are "
-            f"each period's energy, set {option('cumulative=false')}; otherwise true."
-        )
-    if not form.cumulative and rises >= 40 and falls <= 0.02 * rises and changes > 0.5 * rises:
-        raise InputError(
-            f"{form.where}: the values almost never fall, like a meter's cumulative register. If they are one, "
-            f"set {option('cumulative=true')}; otherwise false."
-        )
 
 
 def _count_spikes(values: np.ndarray, totals: np.ndarray, counts: np.ndarray) -> int:
@@ -126,7 +109,6 @@ def assemble(chunks: Chunks, meters: pd.DataFrame, form: Form, spec: TableSpec, 
             "scoring has no such limit."
         )
     grid = fill_grid(chunks, len(meters), form, tally.notes)
-    _check_direction(grid, form)
     values = grid if (grid.shape, grid.dtype) == (shape, dtype) else np.empty(shape, dtype)
     exports, bounds = meters["export"].to_numpy(), np.append(starts, len(meters))
     size = max(1, BLOCK_VALUES // grid[0].size)

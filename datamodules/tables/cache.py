@@ -23,6 +23,7 @@ from datamodules.tables.model import Series, Tables
 MAX_BYTES = 8 << 30
 MAX_ENTRIES = 32
 _ABANDONED_AFTER = 3600  # seconds
+_CHECKSUM = ".checksum"  # hidden, so that the fingerprint covers every file of an entry but this one
 
 
 def fingerprint(path: str | Path) -> str:
@@ -39,7 +40,7 @@ def fingerprint(path: str | Path) -> str:
 @cache
 def _reader_version() -> str:
     """Another release may read the same bytes differently."""
-    code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+    code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
     return xxhash.xxh3_64_hexdigest(code)
 
 
@@ -55,7 +56,9 @@ def load_frame(folder: Path, name: str) -> pd.DataFrame:
 
 
 def _load(entry: Path) -> Tables:
-    about = json.loads((entry / "about.json").read_bytes())
+    if (entry / _CHECKSUM).read_text() != fingerprint(entry):
+        raise ValueError("the entry is damaged")
+    about = json.loads((entry / "about.txt").read_bytes())
     values = np.asarray(np.load(entry / "values.npy", mmap_mode="c"))  # workers share its pages
     series = Series(pd.Index(load_frame(entry, "ids")["id"].array), np.load(entry / "times.npy"), values)
     return Tables(series, {name: load_frame(entry, name) for name in about["side"]}, about["notes"], about["simulated"])
@@ -70,7 +73,8 @@ def _store(tables: Tables, entry: Path) -> None:
         np.save(draft / "times.npy", tables.series.times)
         save_frames({"ids": pd.DataFrame({"id": tables.series.ids}), **tables.side}, draft)
         about = {"side": list(tables.side), "notes": tables.notes, "simulated": tables.simulated}
-        (draft / "about.json").write_text(json.dumps(about))
+        (draft / "about.txt").write_text(json.dumps(about))
+        (draft / _CHECKSUM).write_text(fingerprint(draft))
         for file in draft.iterdir():
             file.chmod(0o600)
         draft.rename(entry)

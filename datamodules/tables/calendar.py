@@ -50,7 +50,7 @@ def _spacing(scan: Scan, moments: Moments, where: str) -> str:
     used = ~np.isnat(moments.local)
     if moments.whole_month[used].all():
         return "M"
-    meter, stamp = np.concatenate(scan.sample, axis=1)
+    meter, stamp = np.concatenate(scan.sample, axis=1)[:2].astype(int)
     if scan.clock.declared:
         meter, stamp = np.zeros(len(used), int), np.arange(len(used))
     meter, seconds = meter[used[stamp]], moments.local[stamp[used[stamp]]].astype(np.int64)
@@ -113,8 +113,8 @@ def make_calendar(scan: Scan, moments: Moments, where: str) -> tuple[Calendar, P
     if not len(used):
         raise InputError(f"{where} holds no readings: no row has a customer, a time and a number.")
     unit, local, distance = _spacing(scan, moments, where), moments.local[used], None
-    ends = scan.options.stamps == "end" if scan.options.stamps else scan.clock.ends or moments.midnight_ends
-    ends = bool(ends) and scan.clock.ends is not False and not scan.cumulative
+    stamps = scan.options.choose("stamps", "end" if scan.clock.ends or moments.midnight_ends else None)
+    ends = stamps == "end" and scan.clock.ends is not False and not scan.cumulative
     if unit == "m":
         calendar, columns = _intervals(scan, moments, used, ends, where)
     else:

@@ -90,6 +90,13 @@ def _table_of_columns(header: Header) -> str | None:
     return "areas" if "area_id" in header and "capacity_kva" in header else None
 
 
+def _could_be(table: str, header: Header) -> bool:
+    if table not in SIDE_TABLES:
+        return holds_readings(header)
+    needed = _TELLING_COLUMNS.get(table) or list(SIDE_TABLES[table])[: 1 + (table == "cases")]
+    return all(column in header for column in needed)
+
+
 def _sheets(file: File, options: ReadOptions) -> list[Sheet]:
     signature = file.signature()
     if signature == b"PAR1":
@@ -101,7 +108,13 @@ def _sheets(file: File, options: ReadOptions) -> list[Sheet]:
 
 def _assign(sheets: list[Sheet], named: str | None, options: ReadOptions) -> Iterator[tuple[str | None, Sheet]]:
     """Each sheet of one file with its table, or with None if it is not to be read."""
-    chosen = {plain(title): table for table, titles in options.sheets.items() for title in titles}
+    chosen = {
+        plain(sheet.title): table
+        for table, titles in options.sheets.items()
+        for sheet in sheets
+        if plain(sheet.title) in map(plain, titles)
+        and (_could_be(table, sheet.header) or not options.is_saved(f"sheets.{table}"))
+    }
     picked = {chosen.get(plain(sheet.title)) for sheet in sheets}
     tables: list[str | None] = []
     for sheet in sheets:
@@ -109,8 +122,7 @@ def _assign(sheets: list[Sheet], named: str | None, options: ReadOptions) -> Ite
         if plain(sheet.title) in chosen:
             table = chosen[plain(sheet.title)]
         elif named and named in SIDE_TABLES:
-            needed = _TELLING_COLUMNS.get(named) or list(SIDE_TABLES[named])[: 1 + (named == "cases")]
-            table = named if named not in picked and all(column in sheet.header for column in needed) else None
+            table = named if named not in picked and _could_be(named, sheet.header) else None
         elif (titled := _table_called(sheet.title)) in SIDE_TABLES and table != _UNNAMED:
             table = titled
         elif table == _UNNAMED:

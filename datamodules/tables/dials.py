@@ -70,8 +70,13 @@ def energy_between(
     return energy, np.nansum(steps, axis=-1)
 
 
-def direction_counts(values: np.ndarray) -> tuple[int, int, int]:
-    """How many steps of [meters, times] fall, rise and differ from the step before: a dial seldom falls."""
-    steps = values - _before(values)
-    changing = np.abs(steps - _before(steps)) > 0.05 * np.abs(steps)
-    return int((steps < 0).sum()), int((steps > 0).sum()), int(changing.sum())
+def are_cumulative(meter: np.ndarray, time: np.ndarray, value: np.ndarray) -> bool | None:
+    """Whether these readings are a register's, which seldom falls. None where they are too few to tell."""
+    order = np.lexsort((time, meter))
+    order = order[~np.isnan(value[order])]
+    steps = np.diff(value[order])[(np.diff(meter[order]) == 0) & (np.diff(time[order]) > 0)]
+    falls, rises = (steps < 0).sum(), (steps > 0).sum()
+    if falls > max(10, 0.3 * (falls + rises)):
+        return False
+    changes = (np.abs(np.diff(steps)) > 0.05 * np.abs(steps[1:])).sum()
+    return True if rises >= 40 and falls <= 0.02 * rises and changes > 0.5 * rises else None

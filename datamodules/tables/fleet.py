@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from datamodules.tables.joining import places_in
 from datamodules.tables.model import Tables
 from datamodules.tables.options import ReadOptions
 from datamodules.tables.resample import task_times
-from datamodules.tables.rows import stored_rows
+from datamodules.tables.rows import store_rows, stored_rows
 from datamodules.tables.spec import TableSpec
 from datamodules.tables.survey import Survey, survey
 
@@ -31,6 +32,7 @@ class Partition:
     """Some whole areas of a fleet, on disk. The notes of all partitions add up to those of the fleet."""
 
     folder: Path
+    offsets: list[int]  # of its rows, in the file that all partitions share
     customers: int
     spec: TableSpec
     form: Form
@@ -38,11 +40,10 @@ class Partition:
     notes: dict[str, int]
     simulated: bool
 
-    def load(self, tally: Tally | None = None) -> Tables:
-        tally = tally or Tally()
-        tally.notes.update(self.notes)
-        with (self.folder / "rows").open("rb") as file:
-            series = assemble(lambda: stored_rows(file), load_frame(self.folder, "meters"), self.form, self.spec, tally)
+    def load(self) -> Tables:
+        tally, meters = Tally(Counter(self.notes)), load_frame(self.folder, "meters")
+        with (self.folder.parent / "rows").open("rb") as file:
+            series = assemble(lambda: stored_rows(file, self.offsets), meters, self.form, self.spec, tally)
         side = {name: load_frame(self.folder, name) for name in self.side}
         return Tables(series, side, dict(+tally.notes), self.simulated)
 
@@ -71,14 +72,26 @@ def _members(parts: np.ndarray, count: int) -> list[np.ndarray]:
     return np.split(order, np.cumsum(np.bincount(parts, minlength=count))[:-1])
 
 
-def split(found: Survey, spec: TableSpec, scratch: Path, progress: bool = False) -> list[Partition]:
+def deal_rows(found: Survey, parts: np.ndarray, file: IO[bytes], progress: bool) -> list[list[int]]:
+    """Write the rows of each partition, given that of each meter. Returns each partition's offsets in `file`."""
+    offsets: list[list[int]] = [[] for _ in range(int(parts.max()) + 1)]
+    within = pd.Series(parts).groupby(parts).cumcount().to_numpy(np.int32)
+    for rows in tqdm(found.rows(), "Splitting", leave=False, delay=1, disable=not progress, unit=" blocks"):
+        groups = _members(parts.take(rows["meter"]), len(offsets))
+        rows["meter"] = within.take(rows["meter"])
+        for own, members in zip(offsets, groups, strict=True):
+            if len(members):
+                own.append(store_rows(file, rows.take(members)))
+    return offsets
+
+
+def _split(found: Survey, spec: TableSpec, scratch: Path, progress: bool) -> list[Partition]:
     assigned = _assign(found, spec)
     sizes = np.bincount(assigned["customer_id"][1])
     count, home = len(sizes), Path(mkdtemp(prefix="fleet-", dir=scratch)).resolve()
     folders = [home / str(part) for part in range(count)]
     for folder in folders:
         folder.mkdir()
-        (folder / "rows").touch()
 
     def parts_of(table: pd.DataFrame) -> np.ndarray:
         keys, parts = assigned[table.columns[0]]
@@ -87,19 +100,12 @@ def split(found: Survey, spec: TableSpec, scratch: Path, progress: bool = False)
     for name, table in {**found.side, "meters": found.meters}.items():
         for folder, members in zip(folders, _members(parts_of(table), count), strict=True):
             save_frames({name: table.iloc[members]}, folder)
-    parts = parts_of(found.meters)
-    within = pd.Series(parts).groupby(parts).cumcount().to_numpy(np.int32)
-    for rows in tqdm(found.rows(), "Splitting", leave=False, delay=1, disable=not progress, unit=" blocks"):
-        groups = _members(parts.take(rows["meter"]), count)
-        rows["meter"] = within.take(rows["meter"])
-        for folder, members in zip(folders, groups, strict=True):
-            if len(members):
-                with (folder / "rows").open("ab") as file:
-                    np.save(file, rows.take(members))
+    with (home / "rows").open("wb", buffering=0) as file:
+        offsets = deal_rows(found, parts_of(found.meters), file, progress)
     notes = [found.notes, *[Counter[str]()] * (count - 1)]
     return [
-        Partition(folder, int(size), spec, found.form, tuple(found.side), dict(+noted), found.simulated)
-        for folder, size, noted in zip(folders, sizes, notes, strict=True)
+        Partition(folder, own, int(size), spec, found.form, tuple(found.side), dict(+noted), found.simulated)
+        for folder, own, size, noted in zip(folders, offsets, sizes, notes, strict=True)
     ]
 
 
@@ -109,6 +115,6 @@ def partitions(
     """Split a source into files under `scratch`, which the caller removes when it is done."""
     scratch.mkdir(parents=True, exist_ok=True)
     with TemporaryFile(buffering=0, dir=scratch) as spool:
-        parts = split(survey(source, spec, options, spool, progress), spec, scratch, progress)
+        parts = _split(survey(source, spec, options, spool, progress), spec, scratch, progress)
     pa.default_memory_pool().release_unused()
     return parts

@@ -103,7 +103,8 @@ def _row_per_day(header: Header, options: ReadOptions) -> Layout:
         raise InputError(f"{header.where}: a time of day heads two columns. Keep one column for each interval.")
     ausgrid = "consumptioncategory" in {forms_of(name)[0] for name in header.names}
     ends = ausgrid or 1440 in minutes or (minutes[-1] == 0 and minutes[-2] == max(minutes) and len(minutes) > 2)
-    if (ends if options.stamps is None else options.stamps == "end") and not {0, 1440} <= set(minutes):
+    stated = "end" if ends else "start" if minutes[0] == 0 else None
+    if options.choose("stamps", stated) == "end" and not {0, 1440} <= set(minutes):
         step = 0 if options.cumulative else int(np.diff(sorted(minutes)).min())
         minutes = [(minute or 1440) - step for minute in minutes]
     times = [f"{minute // 60}:{minute % 60:02}" for minute in minutes]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -16,6 +16,7 @@ from datamodules.tables.model import SLOTS_PER_DAY, TARIFF_PERIODS
 from datamodules.tables.vocabulary import HEADERS, TABLE_NAMES, WORDS
 
 _HOURS = re.compile(r"(2[0-4]|[01]?\d)(?::([03])0)?-(2[0-4]|[01]?\d)(?::([03])0)?")
+Stated = TypeVar("Stated")
 
 
 def _names(value: Any) -> tuple[str, ...]:
@@ -76,6 +77,8 @@ class ReadOptions(BaseModel):
     tariff: Tariff = Tariff(sharp=("19:00-21:00",), peak=("08:00-11:00", "17:00-22:00"), valley=("23:00-07:00",))
     daily_tariff: Tariff = Tariff(peak=("08:00-22:00",), valley=("22:00-08:00",))
 
+    _typed: tuple[str, ...] | None = None  # at scoring, the keys given anew; the others were saved with the run
+
     @field_validator("files", "sheets", "columns", "values")
     @classmethod
     def _known_keys(cls, mapping: dict[str, Names], info: ValidationInfo) -> dict[str, Names]:
@@ -121,6 +124,25 @@ class ReadOptions(BaseModel):
             else:
                 settings[key.strip()] = value
         return self.parse(settings)
+
+    def for_scoring(self, overrides: Iterable[str]) -> Self:
+        """A run's saved options, for new files. `overrides` go first, then what a file states, then these."""
+        overrides = list(overrides)
+        options = self.with_overrides(overrides)
+        options._typed = tuple(override.partition("=")[0].strip() for override in overrides)
+        return options
+
+    def is_saved(self, key: str) -> bool:
+        """Whether this option was set for the training files, and so gives way to what a new file states."""
+        return self._typed is not None and key not in self._typed
+
+    def choose(self, key: str, stated: Stated | None) -> Stated | None:
+        """The value to read by, given what the file itself states."""
+        given = getattr(self, key)
+        return stated if given is None or (stated is not None and self.is_saved(key)) else given
+
+    def cache_key(self) -> str:
+        return f"{self.model_dump_json()}{self._typed}"
 
     @classmethod
     def parse(cls, settings: Mapping[str, Any] | None) -> Self:

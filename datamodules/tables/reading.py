@@ -25,5 +25,5 @@ def read_tables(source: Source, spec: TableSpec, options: ReadOptions = DEFAULTS
         return Tables(series, found.side, dict(+tally.notes), found.simulated)
 
     if isinstance(source, str | Path):
-        return cached(Path(source), repr(spec) + options.model_dump_json(), read)
+        return cached(Path(source), repr(spec) + options.cache_key(), read)
     return read()

@@ -28,12 +28,17 @@ def keep(rows: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return rows if kept.all() else rows.compress(kept)
 
 
-def stored_rows(file: IO[bytes]) -> Iterator[np.ndarray]:
-    """The arrays that `np.save` wrote into a file, one after another."""
-    end = file.seek(0, 2)
-    file.seek(0)
-    while file.tell() < end:
+def stored_rows(file: IO[bytes], offsets: Iterable[int]) -> Iterator[np.ndarray]:
+    """The arrays that `store_rows` wrote at these places."""
+    for offset in offsets:
+        file.seek(offset)
         yield np.load(file)
+
+
+def store_rows(file: IO[bytes], rows: np.ndarray) -> int:
+    offset = file.seek(0, 2)
+    np.save(file, rows)
+    return offset
 
 
 def read_ahead(items: Iterator[Item]) -> Iterator[Item]:

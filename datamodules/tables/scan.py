@@ -16,7 +16,7 @@ from datamodules.tables.headers import KWH_PER_UNIT, unit_of
 from datamodules.tables.layouts import MULTIPLIER, Clock, Layout, Stamp, recognise
 from datamodules.tables.numbers import read_numbers
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.rows import Codebook, keep, make_rows, read_ahead
+from datamodules.tables.rows import Codebook, keep, make_rows, read_ahead, store_rows
 from datamodules.tables.sheet import Batch, Sheet
 from datamodules.tables.vocabulary import BLANKS, TOTALS, plain
 
@@ -39,7 +39,8 @@ class Scan:
         self.listed = np.zeros(0, bool)  # by meter: it has a dated row, with or without a value
         self.weights = np.zeros(0, np.int64)  # by stamp: its rows that have a value
         self.origins: list[str] = []  # by stamp: where it was first seen
-        self.sample: list[np.ndarray] = []  # [2, rows]: meter and stamp of the first few meters
+        self.sample: list[np.ndarray] = []  # [3, rows]: meter, stamp and value of the first few meters
+        self.offsets: list[int] = []  # of the rows in the spool
         self.attributes: list[pd.DataFrame] = []
         self.layouts: list[str] = []
         self.channels: dict[str, None] = {}
@@ -58,7 +59,7 @@ class Scan:
 
     def _agree(self, sheet: Sheet, layout: Layout) -> None:
         cumulative = layout.dial if self.options.cumulative is None else self.options.cumulative
-        power = not sheet.standard and (self.options.unit or layout.unit) in ("kw", "w")
+        power = not sheet.standard and self.options.choose("unit", layout.unit) in ("kw", "w")
         kind = (cumulative, power, layout.clock.cer, bool(layout.clock.ends))
         if not self.layouts:
             self.clock, self.cumulative, self.power = layout.clock, cumulative, power
@@ -109,7 +110,8 @@ class Scan:
     def _values(self, sheet: Sheet, batch: Batch, channel: str, columns: list[int]) -> np.ndarray:
         """[rows, columns] in kWh."""
         values = [read_numbers(batch[place], sheet.decimal, sheet.where(place), self.notes) for place in columns]
-        unit = None if sheet.standard == "NEM12" else self.options.unit or unit_of(sheet.header.names[columns[0]])
+        stated = unit_of(sheet.header.names[columns[0]])
+        unit = None if sheet.standard == "NEM12" else self.options.choose("unit", stated)
         scale = KWH_PER_UNIT[unit] if unit and channel != MULTIPLIER else 1
         stacked = values[0][:, None] if len(values) == 1 else np.stack(values, axis=1)
         return stacked if scale == 1 else stacked * scale
@@ -147,10 +149,12 @@ class Scan:
         self.weights += np.bincount(rows["time"], minlength=len(self.weights))
         if layout.clock.declared:
             self.weights[codes] = np.maximum(self.weights[codes], 1)
-        if sum(part.size for part in self.sample) < 1 << 20:
+        if sum(part.size for part in self.sample) < 3 << 19:
             sampled = rows.compress(rows["meter"] < SAMPLED_METERS)
-            self.sample.append(np.stack([sampled["meter"], sampled["time"]]))
-        np.save(self.spool, rows)
+            self.sample.append(
+                np.stack([sampled["meter"], sampled["time"], sampled[next(iter(channels))]], dtype=float)
+            )
+        self.offsets.append(store_rows(self.spool, rows))
 
 
 def _distinct_rows(tables: list[pa.Table]) -> pa.Table:

@@ -42,7 +42,7 @@ class Sheet:
 
 def sample_decimal(rows: Sequence[Sequence[str]], options: ReadOptions) -> str | None:
     cells = (cell for row in rows[: 4 * HEADER_ROWS] for cell in row)
-    return options.decimal or decimal_mark(set(islice(cells, 5000)))
+    return options.choose("decimal", decimal_mark(set(islice(cells, 5000))))
 
 
 def batch_of(rows: Sequence[Sequence[str]], places: Sequence[int]) -> Batch:

@@ -43,9 +43,7 @@ def read_stamps(scan: Scan) -> Moments:
     if scan.clock.cer:
         moments = _cer_moments(texts)
     else:
-        settled = (
-            options if options.day_first is not None else options.model_copy(update={"day_first": scan.clock.day_first})
-        )
+        settled = options.model_copy(update={"day_first": options.choose("day_first", scan.clock.day_first)})
         moments = read_dates(texts, settled, scan.origins.__getitem__, scan.clock.months)
     wrong = np.isnat(moments.local) & (weights > 0)
     if weights[wrong].sum() > 0.01 * weights.sum():

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from functools import partial
+from tempfile import TemporaryFile
 
 import numpy as np
+import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.tables.assemble import GAPS, NEGATIVES, SPIKES, Tally
+from datamodules.tables.assemble import GAPS, NEGATIVES, SPIKES, Tally, assemble
 from datamodules.tables.catalog import Source
 from datamodules.tables.dials import RESETS, ROLL_OVERS
-from datamodules.tables.fleet import split
+from datamodules.tables.fleet import PARTITION_CELLS, deal_rows
 from datamodules.tables.grid import CONFLICTS, REPEATS
 from datamodules.tables.options import ReadOptions
 from datamodules.tables.resample import obstacle
+from datamodules.tables.rows import stored_rows
 from datamodules.tables.spec import LABELLED_TABLE, READINGS_TABLE, TableSpec
 from datamodules.tables.survey import UNREAD_CUSTOMERS, Survey, survey
 
@@ -53,14 +55,15 @@ def _obstacle(found: Survey, spec: TableSpec, days: int) -> str | None:
 
 
 def summarise(source: Source, options: ReadOptions, specs: Mapping[str, TableSpec], progress: bool = False) -> Summary:
-    tally = Tally()
-    with TemporaryDirectory() as scratch, TemporaryFile(buffering=0) as spool:
+    # These files have no name, so a process that is killed leaves no readings behind.
+    with TemporaryFile(buffering=0) as spool, TemporaryFile(buffering=0) as dealt:
         found = survey(source, None, options, spool, progress)
-        calendar = found.form.calendar
-        for partition in split(
-            found, READINGS_TABLE if calendar.unit == "m" else LABELLED_TABLE, Path(scratch), progress
-        ):
-            partition.load(tally)
+        form, calendar, tally = found.form, found.form.calendar, Tally(found.notes)
+        size = max(1, 4 * PARTITION_CELLS // (form.width * len(form.channels)))
+        parts = pd.factorize(found.meters["customer_id"])[0] // size
+        spec = READINGS_TABLE if calendar.unit == "m" else LABELLED_TABLE
+        for part, offsets in enumerate(deal_rows(found, parts.astype(np.min_scalar_type(parts[-1])), dealt, progress)):
+            assemble(partial(stored_rows, dealt, offsets), found.meters[parts == part], form, spec, tally)
     if not tally.columns:
         raise InputError(f"{found.form.where} holds no usable readings: all are negative, or lone register readings.")
     first, last = calendar.times[[min(tally.columns), max(tally.columns)]]

@@ -15,6 +15,8 @@ from datamodules.errors import InputError
 from datamodules.tables.calendar import Placement, make_calendar
 from datamodules.tables.catalog import Source, open_catalog
 from datamodules.tables.cells import meanings
+from datamodules.tables.dates import Moments
+from datamodules.tables.dials import are_cumulative
 from datamodules.tables.grid import Form
 from datamodules.tables.joining import among, join_tables
 from datamodules.tables.layouts import CHANNELS, MULTIPLIER
@@ -39,6 +41,7 @@ class Survey:
     notes: Counter[str]
     simulated: bool
     spool: IO[bytes]
+    offsets: list[int]
     placement: Placement
 
     def rows(self) -> Iterator[np.ndarray]:
@@ -49,7 +52,7 @@ class Survey:
         codes, form = self.meters["code"].to_numpy(), self.form
         row_of = np.full(codes.max() + 2, -1, np.int32)
         row_of[codes[codes >= 0]] = np.flatnonzero(codes >= 0)
-        for rows in self._nearest() if self.placement.distance is not None else stored_rows(self.spool):
+        for rows in self._nearest() if self.placement.distance is not None else stored_rows(self.spool, self.offsets):
             if channels_of(rows) != form.channels:
                 channels = {
                     name: rows[name] if name in channels_of(rows) else np.array(np.nan) for name in form.channels
@@ -62,11 +65,11 @@ class Survey:
     def _nearest(self) -> Iterator[np.ndarray]:
         """Of a dial's readings around one boundary, such as a month's end, the closest stands for it."""
         column, distance = self.placement.column, np.asarray(self.placement.distance, np.int32)
-        meters = 1 + max(int(rows["meter"].max(initial=0)) for rows in stored_rows(self.spool))
+        meters = 1 + max(int(rows["meter"].max(initial=0)) for rows in stored_rows(self.spool, self.offsets))
         closest = np.full((meters, self.form.width + 1), np.iinfo(np.int32).max, np.int32)
-        for rows in stored_rows(self.spool):
+        for rows in stored_rows(self.spool, self.offsets):
             np.minimum.at(closest, (rows["meter"], column[rows["time"]]), distance[rows["time"]])
-        for rows in stored_rows(self.spool):
+        for rows in stored_rows(self.spool, self.offsets):
             yield keep(rows, closest[rows["meter"], column[rows["time"]]] == distance[rows["time"]])
 
 
@@ -96,6 +99,26 @@ def _meters(scan: Scan, where: str) -> pd.DataFrame:
     return meters
 
 
+def _holds_registers(scan: Scan, moments: Moments, where: str) -> bool:
+    """Registers read as energy, or energy read as registers, would be wrong without any other sign."""
+    meter, stamp, value = np.concatenate(scan.sample, axis=1)
+    local = moments.local[stamp.astype(int)]
+    shown = are_cumulative(*(part[~np.isnat(local)] for part in (meter, local.astype(np.int64), value)))
+    if scan.options.cumulative is not None:
+        return bool(scan.options.choose("cumulative", shown))
+    if shown is False and scan.cumulative:
+        raise InputError(
+            f"{where}: the headers are those of cumulative registers, but the values often fall. If they are "
+            f"each period's energy, set {option('cumulative=false')}; otherwise true."
+        )
+    if shown and not scan.cumulative:
+        raise InputError(
+            f"{where}: the values almost never fall, like a meter's cumulative register. If they are one, "
+            f"set {option('cumulative=true')}; otherwise false."
+        )
+    return scan.cumulative
+
+
 def survey(
     source: Source, spec: TableSpec | None, options: ReadOptions, spool: IO[bytes], progress: bool = False
 ) -> Survey:
@@ -108,7 +131,10 @@ def survey(
         for sheet in sheets:
             scan.read(sheet, bar.update)
     where = sheets[0].header.where if len(sheets) == 1 else catalog.where
-    calendar, placement = make_calendar(scan, read_stamps(scan), where)
+    moments = read_stamps(scan)
+    calendar, placement = make_calendar(scan, moments, where)
+    if (cumulative := _holds_registers(scan, moments, where)) != scan.cumulative:
+        return survey(source, spec, options.model_copy(update={"cumulative": cumulative}), spool, progress)
     channels = tuple(name for name in (*CHANNELS, MULTIPLIER) if name in scan.channels)
     if scan.power and (calendar.unit == "M" or scan.cumulative):
         raise InputError(f"{where}: the values are in kW, not energy. If they are kWh, set {option('unit=kwh')}.")
@@ -131,4 +157,4 @@ def survey(
     meters = meters.sort_values("customer_id", kind="stable", ignore_index=True)
     form = Form(where, calendar, channels, scan.dtype, scan.cumulative, scan.power, options)
     layout = ", ".join(dict.fromkeys(scan.layouts))
-    return Survey(form, layout, meters, side, notes, catalog.simulated, spool, placement)
+    return Survey(form, layout, meters, side, notes, catalog.simulated, spool, scan.offsets, placement)

@@ -26,14 +26,19 @@ BLOCK = 8 << 20
 _CER_ROW = re.compile(r"\d+\0\d{5}\0[-\d.,e+]*\0?", re.IGNORECASE)
 
 
-def _encoding(file: File) -> str:
+def _encoding(file: File, options: ReadOptions) -> str:
+    if options.encoding and not options.is_saved("encoding"):
+        return options.encoding
     with file.open() as stream:
         head = stream.read(MAX_LINE)
     end = head.rfind(b"\n") if len(head) == MAX_LINE else len(head)  # whole characters only
-    fitting = charset_normalizer.from_bytes(head[: end + end % 2], cp_isolation=ENCODINGS, threshold=100)
-    if not fitting:
+    if head.isascii() and options.encoding and "16" not in options.encoding:
+        return options.encoding
+    candidates = [*ENCODINGS, options.encoding] if options.encoding else ENCODINGS
+    best = charset_normalizer.from_bytes(head[: end + end % 2], cp_isolation=candidates, threshold=100).best()
+    if best is None:
         raise _not_text(file)
-    return min((match.encoding for match in fitting), key=ENCODINGS.index)  # much UTF-8 is valid GB18030 too
+    return best.encoding
 
 
 def _not_text(file: File) -> InputError:
@@ -118,7 +123,7 @@ def _batches(
 
 
 def text_sheet(file: File, options: ReadOptions) -> Sheet:
-    encoding = options.encoding or _encoding(file)
+    encoding = _encoding(file, options)
     head = next(_blocks(file, encoding, 1 << 16), "")
     if not head.strip():
         raise InputError(f"{file.where} is empty. Export it again, or remove it.")

@@ -2,6 +2,8 @@
 
 import os
 import pickle
+import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -116,3 +118,33 @@ def test_the_cache_is_bounded_and_may_break(save, read, cache_folder, monkeypatc
     assert read(path, "monthly").series.values[0, 0, 0] == 3
     monkeypatch.setenv("METERHOUND_CACHE", str(path))  # no folder can be made under a file
     assert read(path, "monthly").series.values[0, 0, 0] == 3
+
+
+def test_damage_to_any_file_of_a_cache_entry_is_noticed(district, read, tmp_path, cache_folder):
+    write_tables(read(district, "monthly"), DAILY_TABLE, tmp_path / "data")
+    first = read(tmp_path / "data", "monthly")
+    for file in list(cache_folder.glob("*/*")):
+        whole = file.read_bytes()
+        middle = len(whole) // 2
+        file.write_bytes(whole[:middle] + bytes(byte ^ 1 for byte in whole[middle:][:8]) + whole[middle + 8 :])
+        again = read(tmp_path / "data", "monthly")
+        assert_same(again, first)
+        assert (again.notes, file.read_bytes()) == (first.notes, whole)
+
+
+@pytest.mark.parametrize("call", ["summarise(path, ReadOptions(), {})", "read_tables(path, DAILY_TABLE)"])
+def test_a_killed_read_leaves_nothing_in_the_temporary_folder(call, save, tmp_path):
+    script = f"""
+import os, sys, numpy
+from datamodules.tables import ReadOptions, read_tables
+from datamodules.tables.spec import DAILY_TABLE
+from datamodules.tables.summary import summarise
+numpy.nansum = lambda *_, **__: os._exit(9)  # first called once all the rows are on disk
+path = sys.argv[1]
+{call}"""
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-c", script, save("id,date,kwh", "1,2013-01-01,1")]
+    assert (
+        subprocess.run(command, env={**os.environ, "TMPDIR": str(scratch), "METERHOUND_CACHE": "off"}).returncode == 9
+    )
+    assert not list(scratch.iterdir())
