@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import prod
 
 from torch import Tensor
 
@@ -24,6 +25,11 @@ class InputSpec:
 
     shapes: dict[str, tuple[int, ...]]  # of one sample of each input
     causes: tuple[str, ...]  # one output for each
+
+    @property
+    def size(self) -> int:
+        """The values in one sample, over all its inputs."""
+        return sum(map(prod, self.shapes.values()))
 
 
 class Batches:

@@ -1,7 +1,7 @@
 """LightGBM, on any task's inputs."""
 
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any
 
 import lightgbm
 import numpy as np
@@ -9,8 +9,8 @@ import torch
 from pydantic import PositiveInt
 
 from datamodules.batch import InputSpec
+from lightning_modules.detector import checked
 from lightning_modules.estimator import Arrays, EstimatorDetector, feature_matrix
-from lightning_modules.network import checked
 
 
 @lru_cache(maxsize=16)
@@ -18,30 +18,36 @@ def _booster(text: bytes) -> lightgbm.Booster:
     return lightgbm.Booster(model_str=text.decode())
 
 
+def booster_settings(spec: InputSpec) -> dict[str, Any]:
+    classes = len(spec.causes) + 1
+    goal = {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
+    return {**goal, "verbosity": -1, "deterministic": True, "force_col_wise": True}
+
+
+def dataset(features: np.ndarray, label: np.ndarray, weight: np.ndarray) -> lightgbm.Dataset:
+    return lightgbm.Dataset(features, label, weight=weight, free_raw_data=False)
+
+
+def grow(settings: dict[str, Any], data: lightgbm.Dataset, trees: int, seed: int) -> lightgbm.Booster:
+    fixed = {"seed": seed, "data_random_seed": 0, "num_threads": torch.get_num_threads()}
+    return lightgbm.train(settings | fixed, data, trees)
+
+
 class BoostedTrees(EstimatorDetector):
     """The mean of `members` boosters that differ in their seed. Other settings are LightGBM's own."""
 
-    tasks: ClassVar[tuple[str, ...]] = ("weekly", "monthly", "tou", "labelled")
+    scoring_settings = ()
 
     @checked
-    def __init__(self, spec: InputSpec, trees: PositiveInt, members: PositiveInt = 1, **settings: Any) -> None:
+    def __init__(self, spec: InputSpec, trees: PositiveInt = 300, members: PositiveInt = 1, **settings: Any) -> None:
         super().__init__()
         self.trees, self.members, self.causes = trees, members, len(spec.causes)
-        goal = (
-            {"objective": "binary"} if self.causes == 1 else {"objective": "multiclass", "num_class": self.causes + 1}
-        )
-        self.settings = {**goal, "verbosity": -1, "deterministic": True, "force_col_wise": True, **settings}
-
-    def dataset(self, features: np.ndarray, label: np.ndarray, weight: np.ndarray) -> lightgbm.Dataset:
-        return lightgbm.Dataset(features, label, weight=weight, free_raw_data=False)
-
-    def grow(self, data: lightgbm.Dataset, trees: int, seed: int, **changes: Any) -> lightgbm.Booster:
-        fixed = {"seed": seed, "data_random_seed": 0, "num_threads": torch.get_num_threads()}
-        return lightgbm.train(self.settings | fixed | changes, data, trees)
+        self.settings = booster_settings(spec) | settings
 
     def fit(self, samples: Arrays, seed: int) -> Arrays:
-        data = self.dataset(feature_matrix(samples), samples["label"], samples["weight"])
-        texts = (self.grow(data, self.trees, seed // 2 + member).model_to_string() for member in range(self.members))
+        data = dataset(feature_matrix(samples), samples["label"], samples["weight"])
+        boosters = (grow(self.settings, data, self.trees, seed // 2 + member) for member in range(self.members))
+        texts = (booster.model_to_string() for booster in boosters)
         return {f"booster_{member}": np.frombuffer(text.encode(), np.uint8) for member, text in enumerate(texts)}
 
     def predict(self, samples: Arrays) -> np.ndarray:

@@ -6,16 +6,17 @@ from typing import ClassVar
 
 import torch
 from lightning.pytorch import LightningModule
+from pydantic import validate_call
 from torch import Tensor
 
 from datamodules.batch import Batch
+from lightning_modules.registry import Component
+
+checked = validate_call(config={"arbitrary_types_allowed": True})
 
 
-class Detector(LightningModule, ABC):
-    """Built as `Model(spec, **config)`, from a datamodules.batch.InputSpec and plain values."""
-
-    tasks: ClassVar[tuple[str, ...]]  # the tasks that it fits
-    needs: ClassVar[tuple[str, ...]] = ()  # the inputs that it cannot do without
+class Detector(LightningModule, Component, ABC):
+    tasks: ClassVar[tuple[str, ...]] = ()  # the tasks that it fits; none named: any
 
     @abstractmethod
     def forward(self, batch: Batch) -> Tensor:

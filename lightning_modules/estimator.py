@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from datamodules.batch import LABEL_KEYS, Batch
+from datamodules.batch import LABEL_KEYS, Batch, InputSpec
 from lightning_modules.detector import Detector
+from lightning_modules.registry import SettingError
 
 Arrays = dict[str, np.ndarray]
 
@@ -16,6 +17,21 @@ def feature_matrix(arrays: Arrays) -> np.ndarray:
     """Every input side by side, [rows, features]."""
     inputs = [values.reshape(len(values), -1) for name, values in sorted(arrays.items()) if name not in LABEL_KEYS]
     return inputs[0] if len(inputs) == 1 else np.hstack(inputs)
+
+
+def take(samples: Arrays, rows: np.ndarray) -> Arrays:
+    return {name: values[rows] for name, values in samples.items()}
+
+
+def rows_by_weight(weight: np.ndarray) -> np.ndarray:
+    """For a learner that takes no weights: as many row numbers as there are rows, each as often as its weight says."""
+    ends = np.round(np.cumsum(weight, dtype=float) / weight.mean(dtype=float)).astype(int)
+    return np.arange(len(weight)).repeat(np.diff(ends, prepend=0))
+
+
+def require_one_cause(model: object, spec: InputSpec) -> None:
+    if len(spec.causes) > 1:
+        raise SettingError(f"{type(model).__name__} cannot tell {', '.join(spec.causes)} apart. Choose another model.")
 
 
 def _arrays(batch: Batch) -> Arrays:
@@ -44,6 +60,7 @@ class EstimatorDetector(Detector):
     def configure_optimizers(self) -> None:
         return None
 
+    @torch.no_grad()
     def forward(self, batch: Batch) -> Tensor:
         outputs = torch.tensor(self.predict(_arrays(batch)), dtype=torch.float64)
         return outputs.reshape(len(outputs), -1)
@@ -53,3 +70,15 @@ class EstimatorDetector(Detector):
 
     def restore(self, learned: dict[str, Tensor]) -> None:
         self.learned = _arrays(learned)
+
+
+class ModuleEstimator(EstimatorDetector):
+    """An estimator whose torch modules learn too, and are saved beside its arrays."""
+
+    def export(self) -> dict[str, Tensor]:
+        return super().export() | {name: values.cpu().clone() for name, values in self.state_dict().items()}
+
+    def restore(self, learned: dict[str, Tensor]) -> None:
+        own = self.state_dict()
+        self.load_state_dict({name: values for name, values in learned.items() if name in own})
+        super().restore({name: values for name, values in learned.items() if name not in own})

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from datamodules.batch import Batch, InputSpec
+from lightning_modules.detector import checked
 from lightning_modules.layers.stacked import StackedConvolution, StackedLinear
 from lightning_modules.layers.standardise import Standardise
-from lightning_modules.network import checked
 from lightning_modules.two_part import TwoPartDetector, TwoPartNetwork
 
 KERNEL = 3
@@ -85,6 +85,7 @@ class LenetDnn(TwoPartDetector):
 
     tasks = ("monthly",)
     needs = ("series", "table")
+    scoring_settings = ("channels", "dense", "hidden", "folds")
     learner: LenetDnnNetwork
     network: LenetDnnNetwork
 
@@ -96,7 +97,7 @@ class LenetDnn(TwoPartDetector):
         dense: list[PositiveInt],
         hidden: list[PositiveInt],
         folds: Annotated[int, Field(ge=2)],
-        first_stage_epochs: PositiveInt,
+        first_stage_epochs: PositiveInt = 8,
         **training: Any,
     ) -> None:
         super().__init__(LenetDnnNetwork(spec, folds, channels, dense, hidden), **training)

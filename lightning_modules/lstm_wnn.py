@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from datamodules.batch import Batch, InputSpec
+from lightning_modules.detector import checked
 from lightning_modules.layers.standardise import Standardise
 from lightning_modules.layers.wavelet_front_end import WaveletFrontEnd, log_load
 from lightning_modules.layers.wavelet_nodes import Wavelet, WaveletLayer
-from lightning_modules.network import checked
 from lightning_modules.two_part import TwoPartDetector, TwoPartNetwork
 
 Widths = Annotated[list[PositiveInt], Field(min_length=1)]
@@ -53,6 +53,7 @@ class LstmWnnNetwork(TwoPartNetwork):
 class LstmWnn(TwoPartDetector):
     tasks = ("weekly",)
     needs = ("week",)
+    scoring_settings = ("widths", "readings_per_step", "hidden", "wavelet", "front_end")
 
     @checked
     def __init__(

@@ -10,9 +10,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from datamodules.batch import VERDICTS, Batch, InputSpec
+from lightning_modules.detector import checked
 from lightning_modules.layers.column_nodes import BinarisingLayer, PolynomialLayer
 from lightning_modules.layers.standardise import Standardise
-from lightning_modules.network import NetworkDetector, checked
+from lightning_modules.network import NetworkDetector
 
 BINARISER = (1, 3, 7, 3, 1)
 BINARISER_WEIGHT = 0.1  # the step is steep: at full weight, its gradients undo what the reducers learned
@@ -50,6 +51,7 @@ class Columns(nn.Module):
 class MultiColumn(NetworkDetector):
     tasks = ("tou",)
     needs = ("differences",)
+    scoring_settings = ("compression", "depth", "widths", "degree", "false_below", "true_above")
 
     @checked
     def __init__(
@@ -61,7 +63,7 @@ class MultiColumn(NetworkDetector):
         degree: PositiveInt,
         false_below: Fraction,
         true_above: Fraction,
-        reducer_epochs: NonNegativeInt,
+        reducer_epochs: NonNegativeInt = 35,
         **training: Any,
     ) -> None:
         if false_below > true_above:

@@ -5,16 +5,14 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveFloat, validate_call
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from datamodules.batch import Batch
-from lightning_modules.detector import Detector
+from lightning_modules.detector import Detector, checked
 from lightning_modules.layers.standardise import fit_standardisers
-
-checked = validate_call(config={"arbitrary_types_allowed": True})
 
 
 class NetworkDetector(Detector):
@@ -28,7 +26,7 @@ class NetworkDetector(Detector):
     def __init__(
         self,
         network: nn.Module,
-        learning_rate: PositiveFloat,
+        learning_rate: PositiveFloat = 0.001,
         weight_decay: NonNegativeFloat = 0,
         averaging: Annotated[float, Field(ge=0, lt=1)] = 0,
         positive_weight: PositiveFloat = 1,

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from datamodules.batch import LABEL_KEYS, Batch, Batches
+from lightning_modules.detector import checked
 from lightning_modules.layers.standardise import fit_standardisers
-from lightning_modules.network import NetworkDetector, checked
+from lightning_modules.network import NetworkDetector
 
 SETTLED = "settled"
 CACHED_ROWS = 1024  # about what a processor's cache holds

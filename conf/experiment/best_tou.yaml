@@ -1,26 +1,6 @@
 # @package _global_
 defaults:
-  - override /model: lightgbm
+  - override /model: forecast_blend
   - override /data: tou_diff
 
 name: best_tou
-model:
-  _target_: lightning_modules.forecast_blend.ForecastBlend
-  forecasters: 2
-  forecast_steps: 2500
-  networks: 6
-  width: 128
-  steps: 4000          # of each network
-  weight_decay: 0.168
-  enough_events: 100   # recorded, of each cause, for them to overrule the injected ones
-  cause_weight: 0.654  # above 1, a cause is named while a normal month is still likelier
-  trees: 300
-  learning_rate: 0.04
-  num_leaves: 12
-  min_data_in_leaf: 20
-  feature_fraction: 0.312
-  lambda_l2: 5
-data:
-  features: history
-  epoch_size: 600000
-  injection: {copies: 12, rate: 0.384, weight: 1.6}

@@ -5,8 +5,14 @@ defaults:
 
 name: blend
 model:
-  _target_: lightning_modules.blend.Blend
+  _target_: lightning_modules.ensemble.Ensemble
+  before:
+    suspects: {_target_: lightning_modules.members.drop_suspects.DropSuspects}
+  models:
+    network: {_target_: lightning_modules.members.dense_network.DenseNetwork}
+    trees: {_target_: lightning_modules.boosted_trees.BoostedTrees}
+  average: log_odds
   width: 256
   passes: 5            # of the network over the samples
   weight_decay: 0.1
-  unlabelled_share: 0
+  unlabelled_share: 0  # of the uncaught rows: the most suspicious, which are left out of training

@@ -10,8 +10,8 @@ from sklearn.mixture import GaussianMixture
 
 from datamodules.batch import InputSpec
 from lightning_modules.baselines.scaled import ScaledEstimator, linear_classifier
-from lightning_modules.estimator import Arrays
-from lightning_modules.network import checked
+from lightning_modules.detector import checked
+from lightning_modules.estimator import Arrays, rows_by_weight
 
 LOWEST_SUSPECT = 1e-6  # the scores below are for rows that the pre-selection cleared
 
@@ -40,20 +40,24 @@ def infer(parameters: np.ndarray, rules: Arrays) -> np.ndarray:
 class Fuzzy(ScaledEstimator):
     """The classifier passes on `recall` of the thefts. The rules are learned from, and judge, only what it passes."""
 
+    scoring_settings = ()
+
     @checked
     def __init__(
         self,
         spec: InputSpec,
-        recall: Annotated[float, Field(gt=0, le=1)],
-        parameters: PositiveInt,
-        rules: PositiveInt,
-        blur: PositiveFloat,
+        recall: Annotated[float, Field(gt=0, le=1)] = 0.995,
+        parameters: PositiveInt = 20,
+        rules: PositiveInt = 64,
+        blur: PositiveFloat = 0.015,
     ) -> None:
         super().__init__(spec)
         self.recall, self.parameter_count, self.rule_count, self.blur = recall, parameters, rules, blur
 
-    def fit_scaled(self, features: np.ndarray, theft: np.ndarray, seed: int) -> Arrays:
-        weights, bias = linear_classifier(features, theft, c=1)
+    def fit_scaled(self, features: np.ndarray, theft: np.ndarray, weight: np.ndarray, seed: int) -> Arrays:
+        weights, bias = linear_classifier(features, theft, weight, c=1)
+        rows = rows_by_weight(weight)  # the mixtures take no weights
+        features, theft = features[rows], theft[rows]
         margins = features @ weights + bias
         cut = np.quantile(margins[theft], 1 - self.recall) if theft.any() else margins.max()
         features, theft = features[margins >= cut], theft[margins >= cut]

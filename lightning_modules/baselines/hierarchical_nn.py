@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from datamodules.batch import Batch, InputSpec
 from lightning_modules.baselines.scaled import ScaledInputs, linear_classifier
-from lightning_modules.network import NetworkDetector, checked
+from lightning_modules.detector import checked
+from lightning_modules.network import NetworkDetector
 
 
 class HierarchicalNetwork(nn.Module):
@@ -39,14 +40,15 @@ class HierarchicalNn(NetworkDetector):
     """The first stage is fitted to one draw of training theft and frozen. The network trains on fresh draws."""
 
     tasks = ("weekly",)
+    scoring_settings = ("hidden",)
 
     @checked
     def __init__(
         self,
         spec: InputSpec,
-        first_stage_c: PositiveFloat,
         hidden: Annotated[list[PositiveInt], Field(min_length=1)],
-        dropout: Annotated[float, Field(ge=0, lt=1)],
+        dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1,
+        first_stage_c: PositiveFloat = 1,
         **training: Any,
     ) -> None:
         super().__init__(HierarchicalNetwork(spec, hidden, dropout), **training)
@@ -57,7 +59,7 @@ class HierarchicalNn(NetworkDetector):
         super().prepare(lambda: batch)
         learner = cast(HierarchicalNetwork, self.learner)
         features = learner.inputs(batch).double().numpy()
-        weights, bias = linear_classifier(features, batch["label"].numpy(), self.first_stage_c)
+        weights, bias = linear_classifier(features, batch["label"].numpy(), batch["weight"].numpy(), self.first_stage_c)
         learner.first_weights.copy_(torch.from_numpy(weights))
         learner.first_bias.copy_(torch.from_numpy(bias))
         self.network.load_state_dict(learner.state_dict())

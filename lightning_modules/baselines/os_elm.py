@@ -9,8 +9,8 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from datamodules.batch import InputSpec
 from lightning_modules.baselines.scaled import ScaledEstimator
+from lightning_modules.detector import checked
 from lightning_modules.estimator import Arrays
-from lightning_modules.network import checked
 
 
 class RecursiveLeastSquares:
@@ -33,15 +33,17 @@ class RecursiveLeastSquares:
 class OsElm(ScaledEstimator):
     """Fitted to targets of ±1. The score is the logistic of the output, so 0.5 is the machine's own boundary."""
 
+    scoring_settings = ("activation",)
+
     @checked
     def __init__(
         self,
         spec: InputSpec,
         activation: Literal["sigmoid", "rbf"],
-        nodes: PositiveInt,
-        sharpness: PositiveFloat,
-        ridge: PositiveFloat,
-        chunk: PositiveInt,
+        nodes: PositiveInt = 1000,
+        sharpness: PositiveFloat = 1.5,
+        ridge: PositiveFloat = 0.01,
+        chunk: PositiveInt = 256,
     ) -> None:
         super().__init__(spec)
         self.activation, self.nodes, self.sharpness, self.ridge, self.chunk = activation, nodes, sharpness, ridge, chunk
@@ -61,12 +63,13 @@ class OsElm(ScaledEstimator):
             return expit(features @ weights.T + biases)
         return np.exp(-biases * euclidean_distances(features, weights, squared=True))
 
-    def fit_scaled(self, features: np.ndarray, theft: np.ndarray, seed: int) -> Arrays:
+    def fit_scaled(self, features: np.ndarray, theft: np.ndarray, weight: np.ndarray, seed: int) -> Arrays:
         nodes = self.random_nodes(features, np.random.default_rng(seed))
         solver, targets = RecursiveLeastSquares(self.nodes, self.ridge), np.where(theft, 1.0, -1.0)
         for start in range(0, len(features), self.chunk):
             chunk = slice(start, start + self.chunk)
-            solver.update(self.hidden(features[chunk], nodes), targets[chunk])
+            root = np.sqrt(weight[chunk], dtype=float)  # the errors are squared
+            solver.update(root[:, None] * self.hidden(features[chunk], nodes), root * targets[chunk])
         return nodes | {"output_weights": solver.weights}
 
     def predict_scaled(self, features: np.ndarray) -> np.ndarray:

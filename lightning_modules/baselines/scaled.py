@@ -1,7 +1,6 @@
 """What the baselines share: scaled inputs, and a linear first stage."""
 
 from abc import abstractmethod
-from math import prod
 
 import numpy as np
 import torch
@@ -20,7 +19,7 @@ class ScaledInputs(nn.Module):
     def __init__(self, spec: InputSpec) -> None:
         super().__init__()
         self.names = sorted(spec.shapes)
-        self.features = sum(map(prod, spec.shapes.values()))
+        self.features = spec.size
         self.standardise = Standardise(self.features)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -38,7 +37,7 @@ class ScaledEstimator(EstimatorDetector):
         self.inputs = ScaledInputs(spec)
 
     @abstractmethod
-    def fit_scaled(self, features: np.ndarray, theft: np.ndarray, seed: int) -> Arrays: ...
+    def fit_scaled(self, features: np.ndarray, theft: np.ndarray, weight: np.ndarray, seed: int) -> Arrays: ...
 
     @abstractmethod
     def predict_scaled(self, features: np.ndarray) -> np.ndarray: ...
@@ -51,7 +50,7 @@ class ScaledEstimator(EstimatorDetector):
 
     def fit(self, samples: Arrays, seed: int) -> Arrays:
         fit_standardisers(self.inputs, self._batch(samples))
-        return self.fit_scaled(self.scaled(samples), samples["label"] > 0, seed)
+        return self.fit_scaled(self.scaled(samples), samples["label"] > 0, samples["weight"], seed)
 
     def predict(self, samples: Arrays) -> np.ndarray:
         return self.predict_scaled(self.scaled(samples))
@@ -65,7 +64,9 @@ class ScaledEstimator(EstimatorDetector):
         super().restore({name: values for name, values in learned.items() if name not in scaling})
 
 
-def linear_classifier(features: np.ndarray, theft: np.ndarray, c: float) -> tuple[np.ndarray, np.ndarray]:
+def linear_classifier(
+    features: np.ndarray, theft: np.ndarray, weight: np.ndarray, c: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Logistic regression's weights [features] and bias [1]."""
-    fitted = LogisticRegression(C=c, solver="newton-cholesky").fit(features, theft)
+    fitted = LogisticRegression(C=c, solver="newton-cholesky").fit(features, theft, weight)
     return fitted.coef_[0], fitted.intercept_

@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from datamodules.batch import Batch, InputSpec
+from lightning_modules.detector import checked
 from lightning_modules.layers.standardise import Standardise
 from lightning_modules.layers.wavelet_front_end import log_load
-from lightning_modules.network import NetworkDetector, checked
+from lightning_modules.network import NetworkDetector
 
 # The inputs that are a series, and the readings in one row of their grid: a day, a week or a year.
 ROW_LENGTHS = {"week": 48, "series": 7, "bills": 12}
@@ -68,6 +69,7 @@ class WideDeepNetwork(nn.Module):
 
 class WideDeep(NetworkDetector):
     tasks = ("labelled", "weekly", "monthly")
+    scoring_settings = ("wide", "channels", "deep")
 
     @checked
     def __init__(
@@ -76,7 +78,7 @@ class WideDeep(NetworkDetector):
         wide: PositiveInt,
         channels: Annotated[list[PositiveInt], Field(min_length=1)],
         deep: PositiveInt,
-        dropout: Annotated[float, Field(ge=0, lt=1)],
+        dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2,
         **training: Any,
     ) -> None:
         super().__init__(WideDeepNetwork(spec, wide, channels, deep, dropout), **training)

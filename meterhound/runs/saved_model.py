@@ -11,6 +11,7 @@ from safetensors.torch import load, save
 from datamodules.base import MeterDataModule
 from datamodules.batch import InputSpec
 from datamodules.errors import InputError
+from lightning_modules import format_1
 from lightning_modules.detector import Detector
 from meterhound.config.components import build_data, build_model
 from meterhound.config.compose import Config
@@ -49,12 +50,14 @@ class SavedModel:
     @classmethod
     def load(cls, folder: Path) -> "SavedModel":
         saved, weights = read_description(folder), find_run(folder) / WEIGHTS_FILE
+        stored = saved["config"]["model"]
+        saved["config"]["model"] = format_1.model_config(stored)
         data = build_data(saved["config"])
         data.encoders = saved["encoders"]
         spec = InputSpec({name: tuple(shape) for name, shape in saved["shapes"].items()}, data.causes)
         model = build_model(saved["config"], spec)
         try:
-            model.restore(load(weights.read_bytes()))
+            model.restore(format_1.weights(stored, load(weights.read_bytes())))
         except (SafetensorError, OSError, RuntimeError) as error:
             raise InputError(f"{weights} is missing or damaged: {str(error).splitlines()[0]}") from error
         calibration = Calibration(**saved["calibration"])

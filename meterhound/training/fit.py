@@ -20,6 +20,7 @@ from datamodules.batch import InputSpec
 from datamodules.errors import InputError
 from lightning_modules.detector import Detector
 from lightning_modules.estimator import EstimatorDetector
+from lightning_modules.registry import SettingError
 from meterhound.config.components import build_model, settings_of
 from meterhound.config.compose import Config
 from meterhound.evaluation.evaluator import scored_rows
@@ -119,7 +120,10 @@ def fit_detector(
         examiner.load_state_dict(torch.load(resumed, "cpu", weights_only=True)["callbacks"][examiner.state_key])
         log_epochs(trainer, examiner.history)  # a logger starts afresh
     if not examiner.out_of_patience:
-        trainer.fit(model, datamodule=data, ckpt_path=resumed, weights_only=True)
+        try:
+            trainer.fit(model, datamodule=data, ckpt_path=resumed, weights_only=True)
+        except SettingError as error:
+            raise InputError(str(error)) from error
     if examiner.best:
         model.restore(examiner.best)
     validation = scored_rows(model, examiner.validation) if examiner.best_rows is None else examiner.best_rows

@@ -29,7 +29,7 @@ def samples(seed, gaps=0):
     features = rng.normal(size=(600, 5)).astype(np.float32)
     label = (np.hypot(features[:, 0] + 0.5, features[:, 1]) + rng.normal(0, 0.1, 600) > 1.6).astype(int)
     features[rng.random(features.shape) < gaps] = np.nan
-    return {"features": features * 3 + 7, "label": label}
+    return {"features": features * 3 + 7, "label": label, "weight": np.ones(600, np.float32)}
 
 
 TRAIN, FRESH = samples(0), samples(1)

@@ -14,7 +14,7 @@ from meterhound.tasks import tasks
 
 CHOICES = [
     *(f"model={path.name.removesuffix('.yaml')}" for path in (files("conf") / "model").iterdir()),
-    *(f"experiment=best_{task}" for task in ("weekly", "monthly", "tou", "labelled")),
+    *(f"experiment=best_{task}" for task in ("weekly", "monthly")),  # the other two are models as they stand
     *(f"model=lightgbm data={data}" for data in ("fujian_monthly", "tou_diff", "labelled")),
 ]
 SIZES = {

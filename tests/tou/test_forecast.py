@@ -3,9 +3,9 @@ import pytest
 import torch
 from scipy.stats import multivariate_t
 
-from lightning_modules.forecast_blend import FACTORS, departures
 from lightning_modules.layers.forecaster import TAIL, Forecast, Forecaster
-from lightning_modules.one_cycle import train_one_cycle
+from lightning_modules.members.forecast import FACTORS, departures
+from lightning_modules.members.one_cycle import train_one_cycle
 
 
 def some_forecast(rows):

@@ -1,18 +1,15 @@
-"""Our own time-of-use detector: it forecasts the month, and names a cause by how the registers depart from that."""
+"""A forecast of a meter's month, and how its registers depart from that, as further inputs."""
 
-from typing import Any
-
-import numpy as np
 import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from datamodules.batch import LABEL_KEYS, InputSpec
-from lightning_modules.cause_blend import CauseBlend
+from lightning_modules.detector import checked
+from lightning_modules.ensemble import Step
 from lightning_modules.estimator import Arrays
 from lightning_modules.layers.forecaster import CHANNELS, IMPORTS, Forecast, Forecaster
-from lightning_modules.network import checked
-from lightning_modules.one_cycle import train_one_cycle
+from lightning_modules.members.one_cycle import train_one_cycle
 
 BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 256, 0.01, 0.1
 # How an event may fall on the sharp, peak, flat and valley periods: by a factor, and then in kWh.
@@ -38,40 +35,37 @@ def departures(now: Tensor, forecast: Forecast) -> Tensor:
     return torch.cat([now, *columns, torch.stack(totals + fits, dim=1)], dim=1)
 
 
-class ForecastBlend(CauseBlend):
+class ForecastDepartures(Step):
     """Events are few, but every normal month teaches the forecast, and so what is too large a change to be chance."""
 
     needs = ("features", "now", "past")
+    scoring_settings = ("forecasters",)
 
     @checked
-    def __init__(self, spec: InputSpec, forecasters: PositiveInt, forecast_steps: PositiveInt, **settings: Any) -> None:
+    def __init__(self, spec: InputSpec, forecasters: PositiveInt, forecast_steps: PositiveInt = 2500) -> None:
+        super().__init__()
         nothing = torch.zeros(1, CHANNELS)
         added = departures(nothing, Forecast(nothing, torch.eye(CHANNELS)[None])).shape[1]
-        super().__init__(InputSpec({"features": (spec.shapes["features"][0] + added,)}, spec.causes), **settings)
-        # Networks that see different things make different mistakes.
-        self.views = slice(None), slice(-added, None), slice(-added)
+        self.spec = InputSpec({"features": spec.shapes["features"], "forecast": (added,)}, spec.causes)
         self.forecast_steps = forecast_steps
         self.forecasters = nn.ModuleList(Forecaster(spec.shapes["past"][0]) for _ in range(forecasters))
 
     @torch.no_grad()
-    def _with_departures(self, samples: Arrays) -> Arrays:
+    def transform(self, samples: Arrays) -> Arrays:
         blocks = []
         for now, past in zip(*(torch.from_numpy(samples[name]).split(1024) for name in ("now", "past")), strict=True):
             forecasts = zip(*(forecaster(past) for forecaster in self.forecasters), strict=True)
             blocks.append(departures(now, Forecast(*(torch.stack(each).mean(0) for each in forecasts))))
         labels = {name: values for name, values in samples.items() if name in LABEL_KEYS}
-        return labels | {"features": np.hstack([samples["features"], torch.cat(blocks).numpy()])}
+        return labels | {"features": samples["features"], "forecast": torch.cat(blocks).numpy()}
 
     def _train_forecaster(self, forecaster: nn.Module, now: Tensor, past: Tensor, weight: Tensor) -> None:
         batches = weight.multinomial(self.forecast_steps * BATCH_SIZE, True).split(BATCH_SIZE)
         loss = lambda rows: forecaster(past[rows]).surprisal(now[rows]).mean()  # noqa: E731
         train_one_cycle(forecaster, batches, loss, WEIGHT_DECAY, LEARNING_RATE)
 
-    def fit(self, samples: Arrays, seed: int) -> Arrays:
+    def fit_transform(self, samples: Arrays, seed: int) -> Arrays:
         normal = samples["weight"] * (samples["label"] == 0)
         for forecaster in self.forecasters:
             self._train_forecaster(forecaster, *map(torch.from_numpy, (samples["now"], samples["past"], normal)))
-        return super().fit(self._with_departures(samples), seed)
-
-    def predict(self, samples: Arrays) -> np.ndarray:
-        return super().predict(self._with_departures(samples))
+        return self.transform(samples)

@@ -1,0 +1,1 @@
+"""What our ensembles are made of: models, and the steps that come before them."""
