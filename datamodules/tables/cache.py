@@ -17,7 +17,7 @@ import pyarrow as pa
 import xxhash
 from pyarrow import feather
 
-from datamodules.tables.files import files_on_disk
+from datamodules.tables.files.listing import files_on_disk
 from datamodules.tables.model import Series, Tables
 
 MAX_BYTES = 8 << 30

@@ -12,17 +12,17 @@ from typing import TypeAlias
 import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.tables.attributes import ATTRIBUTES
-from datamodules.tables.files import File, files_on_disk, unpack
-from datamodules.tables.headers import Header
-from datamodules.tables.layouts import holds_readings
+from datamodules.tables.cells.headers import Header
+from datamodules.tables.cells.sheet import Sheet, frame_sheet, parquet_sheet
+from datamodules.tables.cells.text import text_sheet
+from datamodules.tables.cells.workbook import workbook_sheets
+from datamodules.tables.files.listing import File, files_on_disk, unpack
 from datamodules.tables.model import SIDE_TABLES
 from datamodules.tables.options import ReadOptions, option
-from datamodules.tables.sheet import Sheet, frame_sheet, parquet_sheet
+from datamodules.tables.series.layouts import holds_readings
+from datamodules.tables.side.attributes import ATTRIBUTES
 from datamodules.tables.spec import TableSpec
-from datamodules.tables.text import text_sheet
 from datamodules.tables.vocabulary import MAIN_TABLES, TABLE_NAMES, plain
-from datamodules.tables.workbook import workbook_sheets
 
 Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, pd.DataFrame]
 

@@ -11,15 +11,15 @@ import pandas as pd
 import pyarrow as pa
 from tqdm import tqdm
 
-from datamodules.tables.assemble import Tally, assemble
 from datamodules.tables.cache import load_frame, save_frames
 from datamodules.tables.catalog import Source
-from datamodules.tables.grid import Form
-from datamodules.tables.joining import places_in
 from datamodules.tables.model import Tables
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.resample import task_times
-from datamodules.tables.rows import store_rows, stored_rows
+from datamodules.tables.series.assemble import Totals, assemble
+from datamodules.tables.series.grid import Schema
+from datamodules.tables.series.resample import task_times
+from datamodules.tables.series.rows import store_rows, stored_rows
+from datamodules.tables.side.joining import places_in
 from datamodules.tables.spec import TableSpec
 from datamodules.tables.survey import Survey, survey
 
@@ -35,31 +35,31 @@ class Partition:
     offsets: list[int]  # of its rows, in the file that all partitions share
     customers: int
     spec: TableSpec
-    form: Form
+    schema: Schema
     side: tuple[str, ...]
     notes: dict[str, int]
     simulated: bool
 
     def load(self) -> Tables:
-        tally, meters = Tally(Counter(self.notes)), load_frame(self.folder, "meters")
+        tally, meters = Totals(Counter(self.notes)), load_frame(self.folder, "meters")
         with (self.folder.parent / "rows").open("rb") as file:
-            series = assemble(lambda: stored_rows(file, self.offsets), meters, self.form, self.spec, tally)
+            series = assemble(lambda: stored_rows(file, self.offsets), meters, self.schema, self.spec, tally)
         side = {name: load_frame(self.folder, name) for name in self.side}
         return Tables(series, side, dict(+tally.notes), self.simulated)
 
 
 def _assign(found: Survey, spec: TableSpec) -> dict[str, tuple[pd.Series, np.ndarray]]:
     """The customers and the areas, each with their partitions. Customers with no area fill up the last ones."""
-    ids, form = found.meters["customer_id"].drop_duplicates(), found.form
+    ids, schema = found.meters["customer_id"].drop_duplicates(), found.schema
     customers = found.side.get("customers", pd.DataFrame())
     area, areas = np.full(len(ids), -1), pd.Index([], dtype="str")
     if "area_id" in customers:
         codes, areas = pd.factorize(customers["area_id"], sort=True)
         area = np.append(codes, -1)[places_in(ids, customers["customer_id"])]
     group = np.where(area >= 0, area, len(areas) + np.cumsum(area < 0) - 1)
-    cells = len(task_times(form.calendar, spec)) * len(spec.channels)
+    cells = len(task_times(schema.axis, spec)) * len(spec.channels)
     # Finer readings are held whole before they are summed.
-    size = max(MIN_CUSTOMERS, PARTITION_CELLS // max(cells, form.width * len(form.channels) // 4))
+    size = max(MIN_CUSTOMERS, PARTITION_CELLS // max(cells, schema.width * len(schema.channels) // 4))
     sizes, count = np.bincount(group), max(1, min(round(len(ids) / size), len(ids) // MIN_CUSTOMERS))
     _, part = np.unique((np.cumsum(sizes) - sizes) * count // len(ids), return_inverse=True)
     part = part.astype(np.min_scalar_type(count))  # small integers sort fastest
@@ -104,7 +104,7 @@ def _split(found: Survey, spec: TableSpec, scratch: Path, progress: bool) -> lis
         offsets = deal_rows(found, parts_of(found.meters), file, progress)
     notes = [found.notes, *[Counter[str]()] * (count - 1)]
     return [
-        Partition(folder, own, int(size), spec, found.form, tuple(found.side), dict(+noted), found.simulated)
+        Partition(folder, own, int(size), spec, found.schema, tuple(found.side), dict(+noted), found.simulated)
         for folder, own, size, noted in zip(folders, offsets, sizes, notes, strict=True)
     ]
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from datamodules.tables.assemble import Tally, assemble
 from datamodules.tables.cache import cached
 from datamodules.tables.catalog import Source
 from datamodules.tables.model import Tables
 from datamodules.tables.options import ReadOptions
+from datamodules.tables.series.assemble import Totals, assemble
 from datamodules.tables.spec import TableSpec
 from datamodules.tables.survey import survey
 
@@ -20,8 +20,8 @@ def read_tables(source: Source, spec: TableSpec, options: ReadOptions = DEFAULTS
     def read() -> Tables:
         with TemporaryFile(buffering=0) as spool:
             found = survey(source, spec, options, spool)
-            tally = Tally(found.notes)
-            series = assemble(found.rows, found.meters, found.form, spec, tally)
+            tally = Totals(found.notes)
+            series = assemble(found.rows, found.meters, found.schema, spec, tally)
         return Tables(series, found.side, dict(+tally.notes), found.simulated)
 
     if isinstance(source, str | Path):

@@ -1,20 +1,35 @@
-"""What a task asks of the reader: which table, on which calendar, with which channels."""
+"""What a task asks of the reader."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from datamodules.tables.model import DAILY_CHANNELS, REGISTERS
+import numpy as np
+
+from datamodules.tables.model import DAILY_CHANNELS, REGISTERS, SLOTS_PER_DAY
+
+Unit = Literal["m", "D", "M"]  # half hours, days, months
 
 
 @dataclass(frozen=True)
 class TableSpec:
     name: str  # of the file or sheet that holds it
-    unit: Literal["m", "D", "M"] | None  # half hours, days or months; None: days, or months where the files have those
-    channels: tuple[str, ...]
-    shortest: tuple[int, str]  # the fewest days that can be trained on, and that in words
+    units: tuple[Unit, ...]  # finest first; the series has the first that the readings can fill
+    channels: tuple[str, ...] = ("kwh",)
+    tariff: Literal["tariff", "daily_tariff"] | None = None  # the option whose hours split intervals into channels
+    dtype: type = np.float32
+    row_per_customer: bool = False  # written with a column per period, and read with each customer's `file_row`
+    period: Literal["W", "M"] | None = None  # what one sample or list covers; None: the whole series
+
+    # What training needs, which `check` reports on.
+    min_days: int = 1
+    min_readings: int = 1  # in one period
+    min_periods: int = 1  # in a row
+    needs_label: bool = False
 
 
-READINGS_TABLE = TableSpec("readings", "m", ("kwh",), (7, "a week"))
-DAILY_TABLE = TableSpec("daily", "D", DAILY_CHANNELS, (28, "a month"))
-REGISTERS_TABLE = TableSpec("registers", "M", REGISTERS, (89, "three months"))
-LABELLED_TABLE = TableSpec("labelled", None, ("kwh",), (1, "a day"))
+READINGS_TABLE = TableSpec("readings", ("m",), period="W", min_days=7, min_readings=7 * SLOTS_PER_DAY // 2)
+DAILY_TABLE = TableSpec("daily", ("D",), DAILY_CHANNELS, "daily_tariff", period="M", min_days=28, min_readings=10)
+REGISTERS_TABLE = TableSpec(
+    "registers", ("M",), REGISTERS, "tariff", np.float64, period="M", min_days=89, min_periods=2
+)
+LABELLED_TABLE = TableSpec("labelled", ("D", "M"), row_per_customer=True, needs_label=True)

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.tables.assemble import GAPS, NEGATIVES, SPIKES, Tally, assemble
 from datamodules.tables.catalog import Source
-from datamodules.tables.dials import RESETS, ROLL_OVERS
 from datamodules.tables.fleet import PARTITION_CELLS, deal_rows
-from datamodules.tables.grid import CONFLICTS, REPEATS
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.resample import obstacle
-from datamodules.tables.rows import stored_rows
+from datamodules.tables.series.assemble import GAPS, NEGATIVES, SPIKES, Totals, assemble
+from datamodules.tables.series.dials import RESETS, ROLL_OVERS
+from datamodules.tables.series.grid import CONFLICTS, REPEATS
+from datamodules.tables.series.resample import unmet_need
+from datamodules.tables.series.rows import stored_rows
 from datamodules.tables.spec import LABELLED_TABLE, READINGS_TABLE, TableSpec
 from datamodules.tables.survey import UNREAD_CUSTOMERS, Survey, survey
 
@@ -47,28 +47,27 @@ class Summary:
 
 
 def _obstacle(found: Survey, spec: TableSpec, days: int) -> str | None:
-    if spec.unit is None and "label" not in found.side.get("customers", ()):
+    if spec.needs_label and "label" not in found.side.get("customers", ()):
         return "needs a label column to train, though not to score"
-    least, in_words = spec.shortest
-    too_short = f"needs at least {in_words} of readings" if days < least else None
-    return obstacle(found.form.calendar, found.form.channels, spec) or too_short
+    too_short = f"needs at least {spec.min_days} days of readings" if days < spec.min_days else None
+    return unmet_need(found.schema.axis, found.schema.channels, spec) or too_short
 
 
 def summarise(source: Source, options: ReadOptions, specs: Mapping[str, TableSpec], progress: bool = False) -> Summary:
     # These files have no name, so a process that is killed leaves no readings behind.
     with TemporaryFile(buffering=0) as spool, TemporaryFile(buffering=0) as dealt:
         found = survey(source, None, options, spool, progress)
-        form, calendar, tally = found.form, found.form.calendar, Tally(found.notes)
-        size = max(1, 4 * PARTITION_CELLS // (form.width * len(form.channels)))
+        schema, axis, tally = found.schema, found.schema.axis, Totals(found.notes)
+        size = max(1, 4 * PARTITION_CELLS // (schema.width * len(schema.channels)))
         parts = pd.factorize(found.meters["customer_id"])[0] // size
-        spec = READINGS_TABLE if calendar.unit == "m" else LABELLED_TABLE
+        spec = READINGS_TABLE if axis.unit == "m" else LABELLED_TABLE
         for part, offsets in enumerate(deal_rows(found, parts.astype(np.min_scalar_type(parts[-1])), dealt, progress)):
-            assemble(partial(stored_rows, dealt, offsets), found.meters[parts == part], form, spec, tally)
+            assemble(partial(stored_rows, dealt, offsets), found.meters[parts == part], schema, spec, tally)
     if not tally.columns:
-        raise InputError(f"{found.form.where} holds no usable readings: all are negative, or lone register readings.")
-    first, last = calendar.times[[min(tally.columns), max(tally.columns)]]
-    days = int(((last + calendar.step).astype("datetime64[m]") - first) / np.timedelta64(1, "D"))
-    shown = "datetime64[s]" if calendar.unit == "m" else "datetime64[D]"
+        raise InputError(f"{found.schema.where} holds no usable readings: all are negative, or lone register readings.")
+    first, last = axis.times[[min(tally.columns), max(tally.columns)]]
+    days = int(((last + axis.step).astype("datetime64[m]") - first) / np.timedelta64(1, "D"))
+    shown = "datetime64[s]" if axis.unit == "m" else "datetime64[D]"
     return Summary(
         layout=found.layout,
         simulated=found.simulated,
@@ -76,7 +75,7 @@ def summarise(source: Source, options: ReadOptions, specs: Mapping[str, TableSpe
         first=str(first.astype(shown)),
         last=str(last.astype(shown)),
         days=days,
-        interval=calendar.interval,
+        interval=axis.interval,
         total_kwh=round(tally.total_kwh, 3),
         tables={name: len(table) for name, table in found.side.items()},
         notes=dict(+tally.notes),

@@ -1,4 +1,4 @@
-"""Everything about a source but its series: the calendar, the meters, the side tables, and the rows on disk."""
+"""Everything about a source but its series: the axis, the meters, the side tables, and the rows on disk."""
 
 import re
 from collections import Counter
@@ -12,21 +12,21 @@ import pandas as pd
 from tqdm import tqdm
 
 from datamodules.errors import InputError
-from datamodules.tables.calendar import Placement, make_calendar
 from datamodules.tables.catalog import Source, open_catalog
-from datamodules.tables.cells import meanings
-from datamodules.tables.dates import Moments
-from datamodules.tables.dials import are_cumulative
-from datamodules.tables.grid import Form
-from datamodules.tables.joining import among, join_tables
-from datamodules.tables.layouts import CHANNELS, MULTIPLIER
 from datamodules.tables.options import ReadOptions, option
-from datamodules.tables.resample import obstacle
-from datamodules.tables.rows import channels_of, keep, make_rows, read_ahead, stored_rows
-from datamodules.tables.scan import JOINT, Scan
-from datamodules.tables.side import read_side_tables
+from datamodules.tables.series.axis import Placement, make_axis
+from datamodules.tables.series.dials import are_cumulative
+from datamodules.tables.series.grid import Schema
+from datamodules.tables.series.layouts import CHANNELS, MULTIPLIER
+from datamodules.tables.series.resample import unmet_need
+from datamodules.tables.series.rows import channels_of, keep, make_rows, read_ahead, stored_rows
+from datamodules.tables.series.scan import JOINT, Scan
+from datamodules.tables.series.stamps import read_stamps
+from datamodules.tables.side.joining import among, join_tables
+from datamodules.tables.side.records import read_side_tables
 from datamodules.tables.spec import TableSpec
-from datamodules.tables.stamps import read_stamps
+from datamodules.tables.values.dates import Moments
+from datamodules.tables.values.words import meanings
 from datamodules.tables.vocabulary import plain
 
 UNREAD_CUSTOMERS = "customers in the customers table who have no readings"
@@ -34,7 +34,7 @@ UNREAD_CUSTOMERS = "customers in the customers table who have no readings"
 
 @dataclass(frozen=True)
 class Survey:
-    form: Form
+    schema: Schema
     layout: str
     meters: pd.DataFrame  # customer_id, export and the scan's code (-1: no readings), sorted
     side: dict[str, pd.DataFrame]
@@ -49,15 +49,15 @@ class Survey:
         return read_ahead(self._placed())
 
     def _placed(self) -> Iterator[np.ndarray]:
-        codes, form = self.meters["code"].to_numpy(), self.form
+        codes, schema = self.meters["code"].to_numpy(), self.schema
         row_of = np.full(codes.max() + 2, -1, np.int32)
         row_of[codes[codes >= 0]] = np.flatnonzero(codes >= 0)
         for rows in self._nearest() if self.placement.distance is not None else stored_rows(self.spool, self.offsets):
-            if channels_of(rows) != form.channels:
+            if channels_of(rows) != schema.channels:
                 channels = {
-                    name: rows[name] if name in channels_of(rows) else np.array(np.nan) for name in form.channels
+                    name: rows[name] if name in channels_of(rows) else np.array(np.nan) for name in schema.channels
                 }
-                rows = make_rows(rows["meter"], rows["time"], channels, form.dtype)
+                rows = make_rows(rows["meter"], rows["time"], channels, schema.dtype)
             meter, time = row_of.take(rows["meter"], mode="clip"), self.placement.column.take(rows["time"])
             rows["meter"], rows["time"] = meter, time
             yield keep(rows, (meter >= 0) & (time >= 0))
@@ -66,7 +66,7 @@ class Survey:
         """Of a dial's readings around one boundary, such as a month's end, the closest stands for it."""
         column, distance = self.placement.column, np.asarray(self.placement.distance, np.int32)
         meters = 1 + max(int(rows["meter"].max(initial=0)) for rows in stored_rows(self.spool, self.offsets))
-        closest = np.full((meters, self.form.width + 1), np.iinfo(np.int32).max, np.int32)
+        closest = np.full((meters, self.schema.width + 1), np.iinfo(np.int32).max, np.int32)
         for rows in stored_rows(self.spool, self.offsets):
             np.minimum.at(closest, (rows["meter"], column[rows["time"]]), distance[rows["time"]])
         for rows in stored_rows(self.spool, self.offsets):
@@ -126,28 +126,28 @@ def survey(
     with bar, ExitStack() as opened:
         catalog = open_catalog(source, options, opened)
         sheets, notes = catalog.main(spec), catalog.notes
-        side = read_side_tables(catalog.sheets, options, bool(spec and spec.unit == "m"), notes)
-        scan = Scan(spool, options, notes, precise=bool(spec and spec.unit == "M"))
+        side = read_side_tables(catalog.sheets, options, bool(spec and spec.period == "W"), notes)
+        scan = Scan(spool, options, notes, precise=bool(spec and spec.dtype == np.float64))
         for sheet in sheets:
             scan.read(sheet, bar.update)
     where = sheets[0].header.where if len(sheets) == 1 else catalog.where
     moments = read_stamps(scan)
-    calendar, placement = make_calendar(scan, moments, where)
+    axis, placement = make_axis(scan, moments, where)
     if (cumulative := _holds_registers(scan, moments, where)) != scan.cumulative:
         return survey(source, spec, options.model_copy(update={"cumulative": cumulative}), spool, progress)
     channels = tuple(name for name in (*CHANNELS, MULTIPLIER) if name in scan.channels)
-    if scan.power and (calendar.unit == "M" or scan.cumulative):
+    if scan.power and (axis.unit == "M" or scan.cumulative):
         raise InputError(f"{where}: the values are in kW, not energy. If they are kWh, set {option('unit=kwh')}.")
-    if spec and (reason := obstacle(calendar, channels, spec)):
+    if spec and (reason := unmet_need(axis, channels, spec)):
         raise InputError(
-            f"{where} has a reading every {calendar.interval.removeprefix('1 ')}, and the {spec.name} table {reason}. "
+            f"{where} has a reading every {axis.interval.removeprefix('1 ')}, and the {spec.name} table {reason}. "
             "`meterhound check` lists the models that this data can feed."
         )
 
     meters = _meters(scan, where)
     ids = meters["customer_id"].drop_duplicates()
     lifted = scan.attributes
-    if (spec and spec.unit is None) or scan.clock.declared:
+    if (spec and spec.row_per_customer) or scan.clock.declared:
         lifted = [pd.DataFrame({"customer_id": ids.array, "file_row": np.arange(len(ids), dtype=float)}), *lifted]
     join_tables(side, lifted, ids, notes)
     if "customers" in side:
@@ -155,6 +155,6 @@ def survey(
         notes[UNREAD_CUSTOMERS] += len(unread)
         meters = pd.concat([meters, unread.assign(export=False, code=-1)])
     meters = meters.sort_values("customer_id", kind="stable", ignore_index=True)
-    form = Form(where, calendar, channels, scan.dtype, scan.cumulative, scan.power, options)
+    schema = Schema(where, axis, channels, scan.dtype, scan.cumulative, scan.power, options)
     layout = ", ".join(dict.fromkeys(scan.layouts))
-    return Survey(form, layout, meters, side, notes, catalog.simulated, spool, scan.offsets, placement)
+    return Survey(schema, layout, meters, side, notes, catalog.simulated, spool, scan.offsets, placement)

@@ -13,7 +13,7 @@ from datamodules.tables.model import Series, Tables
 from datamodules.tables.spec import TableSpec
 
 LARGEST_CSV = 1_000_000  # customers × times
-_TIME_COLUMN = {"m": "timestamp", "D": "date", "M": "month", None: ""}
+_TIME_COLUMN = {"m": "timestamp", "D": "date", "M": "month"}
 
 
 def _long(series: Series, spec: TableSpec, customers: slice) -> pd.DataFrame:
@@ -21,8 +21,9 @@ def _long(series: Series, spec: TableSpec, customers: slice) -> pd.DataFrame:
     written = ~np.isnan(values).all(axis=2)
     written[:, 0] |= ~written.any(axis=1)  # a customer with no readings still has a row
     rows, times = np.nonzero(written)
-    stamps = series.times.astype("str" if spec.unit == "M" else "datetime64[s]")
-    table = pd.DataFrame({"customer_id": ids.take(rows), _TIME_COLUMN[spec.unit]: stamps[times]})
+    unit = np.datetime_data(series.times.dtype)[0]
+    stamps = series.times.astype("str" if unit == "M" else "datetime64[s]")
+    table = pd.DataFrame({"customer_id": ids.take(rows), _TIME_COLUMN[unit]: stamps[times]})
     return table.assign(**dict(zip(spec.channels, values[rows, times].T, strict=True)))
 
 
@@ -44,7 +45,7 @@ def write_tables(tables: Tables, spec: TableSpec, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if tables.simulated:
         (folder / SIMULATED).write_text("This data is simulated. While this file is here, every output says so.\n")
-    if spec.unit is None:
+    if spec.row_per_customer:
         frames.pop("customers", None)
         frames[spec.name] = _wide(tables)
     elif not large:

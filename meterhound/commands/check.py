@@ -30,7 +30,7 @@ def _read_overrides(options: ReadOptions) -> Iterator[str]:
 
 def _next_commands(summary: Summary, path: Path, options: ReadOptions) -> Iterator[str]:
     fitting = [tasks()[name] for name, obstacle in summary.obstacles.items() if obstacle is None]
-    for task in sorted(fitting, key=lambda task: task.table.unit is not None):  # real labels go first
+    for task in sorted(fitting, key=lambda task: not task.table.needs_label):  # real labels go first
         overrides = [*task.overrides, f"data.path={path}", *_read_overrides(options), *task.advice(summary.days)]
         yield shlex.join(["meterhound", "train", *overrides])
 

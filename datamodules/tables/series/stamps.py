@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.tables.dates import Moments, clock_minutes, read_dates
-from datamodules.tables.layouts import Stamp
 from datamodules.tables.options import option
-from datamodules.tables.scan import Scan
+from datamodules.tables.series.layouts import Stamp
+from datamodules.tables.series.scan import Scan
+from datamodules.tables.values.dates import Moments, clock_minutes, read_dates
 
 MAX_YEARS = 30
 _MIDNIGHT = re.compile(r"[ T]0?0:00[:.0]*\s*$")

@@ -6,9 +6,9 @@ from datetime import date
 import pyarrow as pa
 
 from datamodules.errors import InputError
-from datamodules.tables.headers import KWH_PER_UNIT, Header
+from datamodules.tables.cells.headers import KWH_PER_UNIT, Header
+from datamodules.tables.cells.sheet import Cells, Sheet
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.sheet import Batch, Sheet
 
 Records = list[list[str]]
 
@@ -54,7 +54,7 @@ def _readings(records: Records, where: str) -> list[pa.Array]:
 
 
 def nem12_sheet(rows: Callable[[], Iterable[list[str]]], where: str, options: ReadOptions) -> Sheet:
-    def batches(places: Sequence[int]) -> Iterator[Batch]:
+    def batches(places: Sequence[int]) -> Iterator[Cells]:
         for records in filter(None, _channels(rows())):
             yield dict(enumerate(_readings(records, where)))
 

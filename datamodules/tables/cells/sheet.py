@@ -8,20 +8,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from datamodules.tables.cells import encoded
-from datamodules.tables.files import File
-from datamodules.tables.headers import HEADER_ROWS, Header
-from datamodules.tables.numbers import decimal_mark
+from datamodules.tables.cells.headers import HEADER_ROWS, Header
+from datamodules.tables.files.listing import File
 from datamodules.tables.options import ReadOptions
+from datamodules.tables.values.numbers import decimal_mark
+from datamodules.tables.values.words import encoded
 
 BATCH_CELLS = 3_000_000
-Batch = dict[int, pa.Array]  # some rows of the columns at these places
+Cells = dict[int, pa.Array]  # some rows of the columns at these places
 
 
 @dataclass(frozen=True)
 class Sheet:
     header: Header
-    batches: Callable[[Sequence[int]], Iterator[Batch]]
+    batches: Callable[[Sequence[int]], Iterator[Cells]]
     decimal: str | None = None  # the decimal mark, where it is known
     title: str = ""  # in a workbook
     standard: str = ""  # CER or NEM12, which have no header of their own
@@ -29,7 +29,7 @@ class Sheet:
     def where(self, place: int) -> str:
         return f"{self.header.where}, column '{self.header.names[place]}'"
 
-    def whole(self, places: Sequence[int]) -> Batch:
+    def whole(self, places: Sequence[int]) -> Cells:
         """All rows at once. Ids and dates repeat, so they are held as dictionaries."""
         batches = [
             {place: cells if pa.types.is_floating(cells.type) else encoded(cells) for place, cells in batch.items()}
@@ -45,7 +45,7 @@ def sample_decimal(rows: Sequence[Sequence[str]], options: ReadOptions) -> str |
     return options.choose("decimal", decimal_mark(set(islice(cells, 5000))))
 
 
-def batch_of(rows: Sequence[Sequence[str]], places: Sequence[int]) -> Batch:
+def cells_of(rows: Sequence[Sequence[str]], places: Sequence[int]) -> Cells:
     return {place: pa.array([row[place] or None for row in rows], pa.string()) for place in places}
 
 
@@ -53,7 +53,7 @@ def parquet_sheet(file: File, options: ReadOptions) -> Sheet:
     with file.open() as stream:
         schema = pq.read_schema(stream)
 
-    def batches(places: Sequence[int]) -> Iterator[Batch]:
+    def batches(places: Sequence[int]) -> Iterator[Cells]:
         names = {place: schema.names[place] for place in places}
         with file.open() as stream:
             parquet = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
@@ -73,7 +73,7 @@ def frame_sheet(frame: pd.DataFrame, name: str, options: ReadOptions) -> Sheet:
         cells = pa.array(column.astype("str") if mixed else column)
         return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
-    def batches(places: Sequence[int]) -> Iterator[Batch]:
+    def batches(places: Sequence[int]) -> Iterator[Cells]:
         rows = BATCH_CELLS // len(places)
         for start in range(0, len(frame), rows):
             yield {place: arrow(frame.iloc[start : start + rows, place]) for place in places}

@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datamodules.errors import InputError
-from datamodules.tables.attributes import attribute_columns, read_attributes
-from datamodules.tables.cells import as_text, clean_id, distinct, encoded
-from datamodules.tables.headers import KWH_PER_UNIT, unit_of
-from datamodules.tables.layouts import MULTIPLIER, Clock, Layout, Stamp, recognise
-from datamodules.tables.numbers import read_numbers
+from datamodules.tables.cells.headers import KWH_PER_UNIT, unit_of
+from datamodules.tables.cells.sheet import Cells, Sheet
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.rows import Codebook, keep, make_rows, read_ahead, store_rows
-from datamodules.tables.sheet import Batch, Sheet
+from datamodules.tables.series.layouts import MULTIPLIER, Clock, Layout, Stamp, recognise
+from datamodules.tables.series.rows import Codebook, keep, make_rows, read_ahead, store_rows
+from datamodules.tables.side.attributes import attribute_columns, read_attributes
+from datamodules.tables.values.numbers import read_numbers
+from datamodules.tables.values.words import as_text, clean_id, distinct, encoded
 from datamodules.tables.vocabulary import BLANKS, TOTALS, plain
 
 JOINT = "\x1f"  # between a meter's customer, channel and serial number
@@ -107,7 +107,7 @@ class Scan:
             cells = {int(name): table[name].combine_chunks() for name in table.column_names}
             self.attributes.append(read_attributes(sheet, cells, attributes, self.options, self.notes))
 
-    def _values(self, sheet: Sheet, batch: Batch, channel: str, columns: list[int]) -> np.ndarray:
+    def _values(self, sheet: Sheet, batch: Cells, channel: str, columns: list[int]) -> np.ndarray:
         """[rows, columns] in kWh."""
         values = [read_numbers(batch[place], sheet.decimal, sheet.where(place), self.notes) for place in columns]
         stated = unit_of(sheet.header.names[columns[0]])
@@ -117,7 +117,7 @@ class Scan:
         return stacked if scale == 1 else stacked * scale
 
     def _store(
-        self, sheet: Sheet, layout: Layout, batch: Batch, keys: list[int | None], channels: dict[str, list[int]]
+        self, sheet: Sheet, layout: Layout, batch: Cells, keys: list[int | None], channels: dict[str, list[int]]
     ) -> None:
         names = batch[keys[0] or 0]
         if keys[1:] != [None, None]:

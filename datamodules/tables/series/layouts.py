@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.tables.cells import distinct
-from datamodules.tables.headers import Header, forms_of, unit_of
+from datamodules.tables.cells.headers import Header, forms_of, unit_of
+from datamodules.tables.cells.sheet import Cells, Sheet
 from datamodules.tables.model import REGISTERS
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.sheet import Batch, Sheet
+from datamodules.tables.values.words import distinct
 from datamodules.tables.vocabulary import DIAL
 
 CHANNELS = ("kwh", "export_kwh", *REGISTERS)
@@ -40,7 +40,7 @@ class Layout:
     clock: Clock
     time_columns: list[int]
     channels: dict[str, list[int]]  # each channel's columns, one for each reading in a row
-    stamps: Callable[[Batch], tuple[np.ndarray, list[Stamp]]]  # [rows or 1, readings in a row] places among stamps
+    stamps: Callable[[Cells], tuple[np.ndarray, list[Stamp]]]  # [rows or 1, readings in a row] places among stamps
     dial: bool = False
     unit: str | None = None
 
@@ -73,7 +73,7 @@ def _row_per_reading(sheet: Sheet) -> Layout:
         raise header.lacks("kwh")
     day = None if day == time else day
 
-    def stamps(batch: Batch) -> tuple[np.ndarray, list[Stamp]]:
+    def stamps(batch: Cells) -> tuple[np.ndarray, list[Stamp]]:
         places, times = distinct(batch[time])
         if day is None:
             return places[:, None], [(text, "") for text in times]
@@ -109,7 +109,7 @@ def _row_per_day(header: Header, options: ReadOptions) -> Layout:
         minutes = [(minute or 1440) - step for minute in minutes]
     times = [f"{minute // 60}:{minute % 60:02}" for minute in minutes]
 
-    def stamps(batch: Batch) -> tuple[np.ndarray, list[Stamp]]:
+    def stamps(batch: Cells) -> tuple[np.ndarray, list[Stamp]]:
         places, days = distinct(batch[day])
         first = places.astype(np.int64)[:, None] * len(times)
         return first + np.arange(len(times)), [(text, time) for text in days for time in times]

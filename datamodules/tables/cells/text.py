@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from datamodules.errors import InputError
-from datamodules.tables.files import File
-from datamodules.tables.headers import HEADER_ROWS, Header, find_header
-from datamodules.tables.nem12 import is_nem12, nem12_sheet
+from datamodules.tables.cells.headers import HEADER_ROWS, Header, find_header
+from datamodules.tables.cells.nem12 import is_nem12, nem12_sheet
+from datamodules.tables.cells.sheet import Cells, Sheet, cells_of, sample_decimal
+from datamodules.tables.files.listing import File
 from datamodules.tables.options import ReadOptions, option
-from datamodules.tables.sheet import Batch, Sheet, batch_of, sample_decimal
 
 USUAL_SEPARATORS = ",;\t|，；"
 SEPARATORS = USUAL_SEPARATORS + "~^#!: "
@@ -78,7 +78,7 @@ def _rows(block: str, separator: str, where: str) -> Iterator[tuple[int, list[st
         raise InputError(f"{where} is no table of text ({error}). Look for a quote that is never closed.") from None
 
 
-def _parse(block: str, separator: str, width: int, places: Sequence[int]) -> Batch | None:
+def _parse(block: str, separator: str, width: int, places: Sequence[int]) -> Cells | None:
     """The quick way, for a block in which every row is regular."""
     quoted = '"' in block
     if not separator.isascii() or (quoted and (f'{separator} "' in block or block.count('"') % 2)):
@@ -104,7 +104,7 @@ def _parse(block: str, separator: str, width: int, places: Sequence[int]) -> Bat
 
 def _batches(
     file: File, encoding: str, separator: str, skip: int, width: int, places: Sequence[int]
-) -> Iterator[Batch]:
+) -> Iterator[Cells]:
     for number, block in enumerate(_blocks(file, encoding, BLOCK, skip)):
         if batch := _parse(block, separator, width, places):
             yield batch
@@ -119,7 +119,7 @@ def _batches(
                 )
             if len(row) > 1:  # a lone cell is a remark
                 rows.append(row + [""] * (width - len(row)))
-        yield batch_of(rows, places)
+        yield cells_of(rows, places)
 
 
 def text_sheet(file: File, options: ReadOptions) -> Sheet:

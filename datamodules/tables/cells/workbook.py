@@ -11,10 +11,10 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from datamodules.errors import InputError
-from datamodules.tables.files import File
-from datamodules.tables.headers import Header, find_header
+from datamodules.tables.cells.headers import Header, find_header
+from datamodules.tables.cells.sheet import BATCH_CELLS, Cells, Sheet, cells_of, sample_decimal
+from datamodules.tables.files.listing import File
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.sheet import BATCH_CELLS, Batch, Sheet, batch_of, sample_decimal
 
 MAX_CELLS = 50_000_000
 
@@ -44,10 +44,10 @@ def _check_size(content: io.BytesIO, where: str) -> None:
                     )
 
 
-def _batches(rows: list[list[str]], places: Sequence[int]) -> Iterator[Batch]:
+def _batches(rows: list[list[str]], places: Sequence[int]) -> Iterator[Cells]:
     size = BATCH_CELLS // len(places)
     for start in range(0, len(rows), size):
-        yield batch_of(rows[start : start + size], places)
+        yield cells_of(rows[start : start + size], places)
 
 
 def workbook_sheets(file: File, options: ReadOptions) -> Iterator[Sheet]:

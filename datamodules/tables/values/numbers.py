@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from datamodules.errors import InputError
-from datamodules.tables.cells import distinct, is_blank
 from datamodules.tables.options import option
+from datamodules.tables.values.words import distinct, is_blank
 
 UNREADABLE = "cells that hold no number, left as gaps"
 LARGEST = 1e15

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datamodules.tables.attributes import one_row_each
+from datamodules.tables.side.attributes import one_row_each
 
 SAME_CATCH = np.timedelta64(31, "D")
 

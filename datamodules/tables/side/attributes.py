@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from datamodules.errors import InputError
-from datamodules.tables.cells import clean_id, clean_text, distinct, is_blank, meanings, only
-from datamodules.tables.headers import Header
-from datamodules.tables.numbers import UNREADABLE, decimal_mark, read_number, read_numbers
+from datamodules.tables.cells.headers import Header
+from datamodules.tables.cells.sheet import Cells, Sheet
 from datamodules.tables.options import ReadOptions, option
-from datamodules.tables.sheet import Batch, Sheet
+from datamodules.tables.values.numbers import UNREADABLE, decimal_mark, read_number, read_numbers
+from datamodules.tables.values.words import clean_id, clean_text, distinct, is_blank, meanings, only
 from datamodules.tables.vocabulary import plain
 
 ATTRIBUTES = ("group", "area_id", "site_id", "industry", "usage_class", "urban", "contract_kva", "label")
@@ -68,7 +68,7 @@ def _number_or_text(column: pa.Array, mark: str | None, where: str, notes: Count
 
 
 def read_attributes(
-    sheet: Sheet, cells: Batch, columns: Mapping[str, int], options: ReadOptions, notes: Counter[str]
+    sheet: Sheet, cells: Cells, columns: Mapping[str, int], options: ReadOptions, notes: Counter[str]
 ) -> pd.DataFrame:
     key = sheet.header.require("customer_id")
     ids = id_column(cells[key], sheet.where(key))

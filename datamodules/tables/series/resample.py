@@ -5,48 +5,51 @@ from collections.abc import Collection
 
 import numpy as np
 
-from datamodules.tables.calendar import INTERVALS, Calendar
 from datamodules.tables.model import REGISTERS, SLOTS_PER_DAY, TARIFF_PERIODS
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.spec import TableSpec
+from datamodules.tables.series.axis import INTERVALS, TimeAxis
+from datamodules.tables.spec import TableSpec, Unit
 
 ENOUGH = 0.9  # of a day's or month's readings, for its sum to be scaled up to the whole
 IMPORTS = REGISTERS[: len(TARIFF_PERIODS)]
 Energy = dict[str, np.ndarray]  # by channel: [meters or customers, times]
 
 
-def obstacle(calendar: Calendar, channels: Collection[str], spec: TableSpec) -> str | None:
+def task_unit(axis: TimeAxis, spec: TableSpec) -> Unit | None:
+    """The finest of the task's units that these readings can fill."""
+    return next((unit for unit in spec.units if "mDM".index(unit) >= "mDM".index(axis.unit)), None)
+
+
+def unmet_need(axis: TimeAxis, channels: Collection[str], spec: TableSpec) -> str | None:
     """Why these readings cannot feed the table, if they cannot."""
-    if spec.unit == "m" and calendar.unit != "m":
-        return "needs readings at least every hour"
-    if spec.unit == "D" and calendar.unit == "M":
-        return "needs readings at least every day"
-    if spec.unit == "M" and calendar.unit != "m" and not set(IMPORTS) & set(channels):
+    if task_unit(axis, spec) is None:
+        return f"needs readings at least every {'day' if 'D' in spec.units else 'hour'}"
+    if "kwh" not in spec.channels and axis.unit != "m" and not set(IMPORTS) & set(channels):
         return "needs a register for each tariff period, or readings at least every hour"
     return None
 
 
-def task_periods(calendar: Calendar, spec: TableSpec) -> np.ndarray:
-    """The start of the task's period in which each of the calendar's periods lies."""
-    if spec.unit == "m":
-        return (calendar.times.astype(np.int64) // 30 * 30).astype("datetime64[m]")
-    return calendar.times.astype("datetime64[M]" if spec.unit == "M" or calendar.unit == "M" else "datetime64[D]")
+def task_periods(axis: TimeAxis, spec: TableSpec) -> np.ndarray:
+    """The start of the task's period in which each of the files' periods lies."""
+    if (unit := task_unit(axis, spec)) == "m":
+        return (axis.times.astype(np.int64) // 30 * 30).astype("datetime64[m]")
+    return axis.times.astype(f"datetime64[{unit}]")
 
 
-def task_times(calendar: Calendar, spec: TableSpec) -> np.ndarray:
-    if spec.unit == "m":
-        return calendar.start + 30 * np.arange(calendar.count * calendar.step // 30)
-    return np.unique(task_periods(calendar, spec))
+def task_times(axis: TimeAxis, spec: TableSpec) -> np.ndarray:
+    if task_unit(axis, spec) == "m":
+        return axis.start + 30 * np.arange(axis.count * axis.step // 30)
+    return np.unique(task_periods(axis, spec))
 
 
-def spread_longer_intervals(values: np.ndarray, calendar: Calendar, power: bool, notes: Counter[str]) -> None:
+def spread_longer_intervals(values: np.ndarray, axis: TimeAxis, power: bool, notes: Counter[str]) -> None:
     """Share out, in place, the readings of days on which a meter reported less often than others."""
-    days = values.reshape(len(values), -1, 1440 // calendar.step)
+    days = values.reshape(len(values), -1, 1440 // axis.step)
     known = ~np.isnan(days)
     counts = known.sum(axis=2, dtype=np.int16)
-    for minutes in (minutes for minutes in INTERVALS if minutes > calendar.step and minutes % calendar.step == 0):
-        parts = minutes // calendar.step
-        stamped = slice(parts - 1 if calendar.ends else 0, None, parts)
+    for minutes in (minutes for minutes in INTERVALS if minutes > axis.step and minutes % axis.step == 0):
+        parts = minutes // axis.step
+        stamped = slice(parts - 1 if axis.ends else 0, None, parts)
         longer = (counts >= 6) & (counts <= 1440 // minutes)
         longer[longer] = known[longer][:, stamped].sum(axis=1) == counts[longer]
         days[longer] = np.repeat(days[longer][:, stamped] / (1 if power else parts), parts, axis=1)
@@ -93,39 +96,40 @@ def _sums(values: np.ndarray, days: np.ndarray, unit: str, notes: Counter[str] |
 
 
 def _from_intervals(
-    energy: Energy, calendar: Calendar, spec: TableSpec, options: ReadOptions, notes: Counter[str]
+    energy: Energy, axis: TimeAxis, spec: TableSpec, options: ReadOptions, notes: Counter[str]
 ) -> Energy:
-    if calendar.step == 60 and spec.unit == "m":
+    unit = task_unit(axis, spec) or axis.unit
+    if axis.step == 60 and unit == "m":
         notes["hourly readings, shared evenly between two half hours"] += int((~np.isnan(energy["kwh"])).sum())
-    if spec.unit == "m":
-        return {"kwh": _half_hours(energy["kwh"], calendar.step)}
-    days, unit = np.unique(calendar.times.astype("datetime64[D]")), "M" if spec.unit == "M" else "D"
-    tariff, sums = (options.tariff if spec.unit == "M" else options.daily_tariff).periods(), {}
+    if unit == "m":
+        return {"kwh": _half_hours(energy["kwh"], axis.step)}
+    days, sums = np.unique(axis.times.astype("datetime64[D]")), {}
+    tariff = getattr(options, spec.tariff).periods() if spec.tariff else np.array([], int)
     for flow, channel in (("import", "kwh"), ("export", "export_kwh")):
-        if channel in energy and (flow == "import" or spec.unit == "M"):
-            energy[channel][:, calendar.skipped] = 0
-            slots = _half_hours(energy[channel], calendar.step).reshape(-1, len(days), SLOTS_PER_DAY)
+        if channel in energy and (flow == "import" or any(name.startswith(flow) for name in spec.channels)):
+            energy[channel][:, axis.skipped] = 0
+            slots = _half_hours(energy[channel], axis.step).reshape(-1, len(days), SLOTS_PER_DAY)
             sums[channel] = _sums(slots, days, unit, notes if flow == "import" else None)
-            for period in np.unique(tariff) if spec.unit is not None else ():
+            for period in np.unique(tariff):
                 sums[f"{flow}_{TARIFF_PERIODS[period]}"] = _sums(slots[..., tariff == period], days, unit)
     return sums
 
 
-def for_task(energy: Energy, calendar: Calendar, spec: TableSpec, options: ReadOptions, notes: Counter[str]) -> Energy:
+def for_task(energy: Energy, axis: TimeAxis, spec: TableSpec, options: ReadOptions, notes: Counter[str]) -> Energy:
     """The task's channels on the task's calendar. Channels that the readings cannot give are left out."""
-    if calendar.unit == "m":
-        energy = _from_intervals(energy, calendar, spec, options, notes)
-    elif spec.unit == "M":
-        if "import_flat" not in energy and (rates := total_of(energy, IMPORTS)) is not None:
+    if axis.unit == "m":
+        energy = _from_intervals(energy, axis, spec, options, notes)
+    else:
+        if "import_flat" in set(spec.channels) - energy.keys() and (rates := total_of(energy, IMPORTS)) is not None:
             rest = np.maximum(energy["kwh"] - rates, 0).round(4)
             if (rest > 0.02).any():  # more than rounding
                 energy["import_flat"] = rest
-        if calendar.unit == "D":
+        if axis.unit != task_unit(axis, spec):
             energy = {
-                name: _sums(values[..., None], calendar.times, "M", notes if name == "kwh" else None)
+                name: _sums(values[..., None], axis.times, "M", notes if name == "kwh" else None)
                 for name, values in energy.items()
             }
-    if spec.unit == "D":
+    if "peak_kwh" in spec.channels:
         for name, registers in (("peak_kwh", ("import_sharp", "import_peak")), ("valley_kwh", ("import_valley",))):
             if (total := total_of(energy, registers)) is not None:
                 energy[name] = total

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.tables.clock_changes import change_nights, second_passes
-from datamodules.tables.dates import DAY, Moments
-from datamodules.tables.scan import Scan
+from datamodules.tables.series.clock_changes import change_nights, second_passes
+from datamodules.tables.series.scan import Scan
+from datamodules.tables.values.dates import DAY, Moments
 
 INTERVALS = (60, 30, 15, 10, 5)
 
 
 @dataclass(frozen=True)
-class Calendar:
+class TimeAxis:
     """The periods of the readings as the files hold them. Intervals cover whole days."""
 
     start: np.datetime64  # in minutes, days or months
@@ -84,7 +84,7 @@ def _step(minutes: np.ndarray, weights: np.ndarray, where: str) -> int:
     return step
 
 
-def _intervals(scan: Scan, moments: Moments, used: np.ndarray, ends: bool, where: str) -> tuple[Calendar, np.ndarray]:
+def _intervals(scan: Scan, moments: Moments, used: np.ndarray, ends: bool, where: str) -> tuple[TimeAxis, np.ndarray]:
     minutes = (moments.local[used].astype(np.int64) + 30) // 60
     step = _step(minutes, scan.weights[used], where)
     on_time = minutes % step == 0
@@ -93,22 +93,22 @@ def _intervals(scan: Scan, moments: Moments, used: np.ndarray, ends: bool, where
     minutes = minutes - step * ends
     first, last = minutes[on_time].min() // 1440, (minutes[on_time].max() - step * scan.cumulative) // 1440
     per_day = 1440 // step
-    calendar = Calendar(np.datetime64(int(first) * 1440, "m"), int(last - first + 1) * per_day, step, ends)
+    axis = TimeAxis(np.datetime64(int(first) * 1440, "m"), int(last - first + 1) * per_day, step, ends)
     column = np.where(on_time, (minutes - first * 1440) // step, -1)
 
     forward, back = change_nights(int(first), int(last), scan.options.timezone)
-    present, skipped = np.bincount(column[on_time], minlength=calendar.count) > 0, []
+    present, skipped = np.bincount(column[on_time], minlength=axis.count) > 0, []
     for day in forward:
         empty = day * per_day + np.flatnonzero(~present[day * per_day :][: 5 * 60 // step])
         if len(empty) == 60 // step == empty[-1] - empty[0] + 1:
             skipped += empty.tolist()
     unmarked = np.isnan(moments.utc_offset[used]).any() and not scan.cumulative
     nights = tuple(day * per_day for day in back) if unmarked else ()
-    column = np.where(second & on_time, -1 if scan.cumulative else column + calendar.count + 1, column)
-    return replace(calendar, skipped=() if scan.cumulative else tuple(skipped), long_nights=nights), column
+    column = np.where(second & on_time, -1 if scan.cumulative else column + axis.count + 1, column)
+    return replace(axis, skipped=() if scan.cumulative else tuple(skipped), long_nights=nights), column
 
 
-def make_calendar(scan: Scan, moments: Moments, where: str) -> tuple[Calendar, Placement]:
+def make_axis(scan: Scan, moments: Moments, where: str) -> tuple[TimeAxis, Placement]:
     used = np.flatnonzero(~np.isnat(moments.local))
     if not len(used):
         raise InputError(f"{where} holds no readings: no row has a customer, a time and a number.")
@@ -116,7 +116,7 @@ def make_calendar(scan: Scan, moments: Moments, where: str) -> tuple[Calendar, P
     stamps = scan.options.choose("stamps", "end" if scan.clock.ends or moments.midnight_ends else None)
     ends = stamps == "end" and scan.clock.ends is not False and not scan.cumulative
     if unit == "m":
-        calendar, columns = _intervals(scan, moments, used, ends, where)
+        axis, columns = _intervals(scan, moments, used, ends, where)
     else:
         kind = f"datetime64[{unit}]"
         if scan.cumulative and ((unit == "M" and scan.clock.months) or moments.whole_month[used].all()):
@@ -130,9 +130,9 @@ def make_calendar(scan: Scan, moments: Moments, where: str) -> tuple[Calendar, P
         else:
             periods = (local - np.timedelta64(int(ends), "s")).astype(kind)
         columns = (periods - periods.min()).astype(np.int64)
-        calendar = Calendar(periods.min(), int(columns.max()) + 1 - scan.cumulative)
-    if calendar.count < 1:
+        axis = TimeAxis(periods.min(), int(columns.max()) + 1 - scan.cumulative)
+    if axis.count < 1:
         raise InputError(f"{where} holds one reading of each dial, and energy is the difference of two. Add another.")
     column = np.full(len(moments.local), -1, np.int32)
     column[used] = columns
-    return calendar, Placement(column, distance if distance is not None and distance.any() else None)
+    return axis, Placement(column, distance if distance is not None and distance.any() else None)

@@ -8,14 +8,14 @@ import pandas as pd
 import pyarrow as pa
 
 from datamodules.errors import InputError
-from datamodules.tables.attributes import attribute_columns, id_column, one_row_each, read_attributes, text_column
-from datamodules.tables.cells import distinct, is_blank, meanings, only
-from datamodules.tables.dates import read_dates
-from datamodules.tables.headers import KWH_PER_UNIT, unit_of
+from datamodules.tables.cells.headers import KWH_PER_UNIT, unit_of
+from datamodules.tables.cells.sheet import Sheet
 from datamodules.tables.model import ACCOUNT_EVENTS, ALARMS, CAUSES, DATE, NUMBER, OUTCOMES, SIDE_TABLES
-from datamodules.tables.numbers import read_numbers
 from datamodules.tables.options import ReadOptions, option
-from datamodules.tables.sheet import Sheet
+from datamodules.tables.side.attributes import attribute_columns, id_column, one_row_each, read_attributes, text_column
+from datamodules.tables.values.dates import read_dates
+from datamodules.tables.values.numbers import read_numbers
+from datamodules.tables.values.words import distinct, is_blank, meanings, only
 from datamodules.tables.vocabulary import plain
 
 _WORDS = {"outcome": OUTCOMES, "cause": CAUSES, "alarm": ALARMS, "event": ACCOUNT_EVENTS}

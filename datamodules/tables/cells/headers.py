@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from datamodules.errors import InputError
-from datamodules.tables.dates import clock_minutes, looks_like_date
 from datamodules.tables.options import ReadOptions, option
+from datamodules.tables.values.dates import clock_minutes, looks_like_date
 from datamodules.tables.vocabulary import HEADERS, plain
 
 HEADER_ROWS = 50  # how far down a header is looked for

@@ -1,0 +1,1 @@
+"""Step 3: what the text of a cell means."""
