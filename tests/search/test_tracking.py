@@ -3,17 +3,18 @@
 import json
 import shlex
 import struct
+import subprocess
+import sys
 import zlib
 from glob import glob
 
 import pandas as pd
 import pytest
-from omegaconf import OmegaConf
 from wandb.proto.wandb_internal_pb2 import Record
 
 from datamodules.errors import InputError
 from meterhound.cli import main
-from meterhound.commands.dashboard import create_dashboard, ready_searches
+from meterhound.commands.dashboard import TABLES, create_dashboard
 from meterhound.tracking.loggers import tracked
 from tests.search.harness import Sweep
 
@@ -43,6 +44,7 @@ def read_run(path):
     found = list(records(path))
     return {
         "run": next(each.run for each in found if each.HasField("run")),
+        "config": values(next(each.run for each in found if each.HasField("run")).config.update),
         "kinds": {each.WhichOneof("record_type") for each in found},
         "summary": values(item for each in found for item in each.summary.update),
         "history": [values(each.history.item) for each in found if each.HasField("history")],
@@ -75,6 +77,13 @@ def test_each_trial_is_a_finished_run_in_the_studys_group_with_its_state(logged)
     assert logged.runs["trial-0000"]["history"][-1]["objective"] == logged.study().trials[0].value
 
 
+def test_only_finished_trials_have_the_score_that_importances_use(logged):
+    scores = {
+        name: run["summary"]["trial_score"] for name, run in logged.runs.items() if "trial_score" in run["summary"]
+    }
+    assert scores == {"trial-0000": logged.study().trials[0].value}
+
+
 def test_the_summary_run_has_the_trials_curves_and_tiers(logged):
     history = logged.runs["summary"]["history"]
     assert history[0]["search/best_so_far"] == logged.study().best_value
@@ -94,31 +103,56 @@ def test_the_sync_command_names_every_run(logged):
 
 def test_no_console_command_line_or_module_arguments_are_recorded(logged):
     for run in logged.runs.values():
-        assert not run["kinds"] & {"output", "output_raw", "stats", "environment"}
+        assert not run["kinds"] & {"output", "output_raw", "stats", "environment", "artifact"}
+        assert str(logged.home) not in json.dumps(run["config"])
     for path in logged.folder.glob("wandb/offline-run-*/**/*"):
         if path.is_file() and "logs" not in path.parts:
             assert b"typed_secret" not in path.read_bytes() and b"customer-17" not in path.read_bytes()
 
 
 def test_the_csv_logger_writes_a_row_per_epoch(tmp_path):
-    with tracked(OmegaConf.create({"logger": {"kind": "csv"}}), tmp_path) as logger:
+    with tracked({"logger": {"kind": "csv"}}, tmp_path) as logger:
         logger.log_metrics({"val/bdr": 0.5}, step=0)
         logger.log_metrics({"val/bdr": 0.75}, step=1)
     assert pd.read_csv(tmp_path / "log" / "metrics.csv")["val/bdr"].tolist() == [0.5, 0.75]
 
 
-def test_the_dashboard_has_its_panels_and_an_axis_for_each_searched_setting(capsys):
+def test_the_dashboard_shows_a_whole_search_under_the_names_that_runs_log(logged, capsys):
     main(["dashboard", "--spec"])
-    sections = json.loads(capsys.readouterr().out)["section"]["panelBankConfig"]["sections"]
-    panels = {section["name"]: section["panels"] for section in sections}
+    view = json.loads(capsys.readouterr().out)["section"]
+    assert min(view["settings"]["maxRuns"], view["runSets"][0]["runFeed"]["pageSize"]) >= 100
+    panels = {section["name"]: section["panels"] for section in view["panelBankConfig"]["sections"]}
     best, _, importance = panels["Search"]
-    assert "search/best_so_far" in best["config"]["metrics"]
-    assert (importance["viewType"], importance["config"]["targetKey"]) == ("Parameter Importance", "objective")
+    assert set(best["config"]["metrics"]) <= logged.runs["summary"]["history"][0].keys()
+    assert (importance["viewType"], importance["config"]["targetKey"]) == ("Parameter Importance", "trial_score")
+    assert len(panels["Tables"]) == len(TABLES) and '"val": "trials"' in json.dumps(panels["Tables"][0])
     (parallel,) = panels["search=lstm_wnn"]
-    assert parallel["viewType"] == "Parallel Coordinates Plot"
     axes = [column["accessor"] for column in parallel["config"]["columns"]]
-    assert len(axes) == len(ready_searches()["lstm_wnn"]) + 1 and axes[-1] == "summary:objective"
-    assert any("learning_rate" in axis for axis in axes)
+    assert "config:model.value.learning_rate" in axes and axes[-1] == "summary:trial_score"
+    widths = logged.runs["trial-0000"]["config"]["layers"]["model"]["widths"]
+    assert widths == {"count": 2, "first": 8, "mean": 8, "last": 8}
+    assert {f"config:layers.value.model.widths.{name}" for name in widths} <= set(axes)
+
+
+def test_training_outlives_the_trackers_own_process(tmp_path, monkeypatch):
+    monkeypatch.delenv("WANDB_SERVICE", raising=False)  # or it would share this process's
+    script = """if True:
+        import psutil
+        from pathlib import Path
+        from meterhound.config.compose import compose
+        from meterhound.tracking.loggers import tracked
+        for run in range(2):
+            with tracked(compose([]), Path.cwd()) as logger:
+                for child in psutil.Process().children():
+                    child.kill()
+                    child.wait()
+                for step in range(20 if logger else 0):
+                    logger.log_metrics({"val/bdr": 0.5}, step)
+        print("finished")
+    """
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (0, "finished\n"), done.stderr
+    assert "W&B failed" in done.stderr
 
 
 def test_saving_a_dashboard_needs_an_entity():
