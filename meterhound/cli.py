@@ -1,10 +1,11 @@
 """The command line. Each command imports only what it uses, so that help and checks are quick."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
-from datamodules.errors import InputError
+from meterhound.signals import interruptible
 
 
 def user_path(text: str) -> Path:
@@ -33,9 +34,9 @@ def build_parser() -> argparse.ArgumentParser:
     score.add_argument("--prevalence", type=float, help="the share of thieves that probabilities assume")
     score.add_argument("--ray", metavar="ADDRESS", help="score partitions of the fleet on this Ray cluster")
 
-    compare = commands.add_parser("compare", help="a leaderboard of runs that sat the same exam")
+    compare = commands.add_parser("compare", help="a leaderboard of runs evaluated on the same data")
     compare.add_argument("runs", type=user_path, nargs="+", metavar="RUN_OR_SWEEP")
-    compare.add_argument("--metric", help="the figure to rank by; by default the first run's objective")
+    compare.add_argument("--metric", help="the metric to rank by; by default the first run's objective")
     compare.add_argument("--out", type=user_path, default="leaderboard.html")
 
     reproduce = commands.add_parser("reproduce", help="rebuild a paper's comparison table and plots")
@@ -52,8 +53,8 @@ def build_parser() -> argparse.ArgumentParser:
     simulate.add_argument("--seed", type=int)
 
     dashboard = commands.add_parser("dashboard", help="create a saved W&B dashboard for searches")
-    dashboard.add_argument("--entity")
-    dashboard.add_argument("--project", default="meterhound")
+    dashboard.add_argument("--entity", default=os.environ.get("WANDB_ENTITY"), help="a W&B user or team")
+    dashboard.add_argument("--project", default=os.environ.get("WANDB_PROJECT"), help="by default, meterhound")
     dashboard.add_argument("--spec", action="store_true", help="print the dashboard; send nothing")
     return parser
 
@@ -92,32 +93,15 @@ def dispatch(arguments: list[str]) -> None:
             create_dashboard(options["entity"], options["project"], options["spec"])
 
 
-def one_line(error: Exception) -> str | None:
-    """What to tell the user, or None if the error is a fault of ours and its traceback is needed."""
-    from hydra.errors import HydraException
-    from omegaconf.errors import OmegaConfBaseException
-    from pydantic import ValidationError
-
-    from meterhound.config.messages import hydra_problem, settings_problem
-    from sweeps.errors import SweepError
-
-    if isinstance(error, ValidationError):
-        return settings_problem(error)
-    if isinstance(error, HydraException | OmegaConfBaseException):
-        return hydra_problem(error)
-    if isinstance(error, InputError | SweepError | FloatingPointError | OSError):
-        return str(error)
-    return None
-
-
 def main(arguments: list[str] | None = None) -> None:
     try:
-        dispatch(sys.argv[1:] if arguments is None else arguments)
+        with interruptible():
+            dispatch(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        if (message := one_line(error)) is None:
-            raise
-        from sweeps.passwords import without_password
+        from meterhound.errors import explanation
 
-        sys.exit(f"meterhound: {without_password(message)}")
+        if (message := explanation(error)) is None:
+            raise
+        sys.exit(f"meterhound: {message}")

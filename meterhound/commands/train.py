@@ -3,14 +3,24 @@
 import os
 import shlex
 import sys
+import traceback
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig
+from hydra.types import RunMode
+from hydra.utils import to_absolute_path
+from omegaconf import DictConfig, OmegaConf
 
-from meterhound.config.compose import normalised, plain
+from datamodules.errors import InputError
+from meterhound.config.compose import normalised, plain, uninterpolated
+from meterhound.signals import interruptible
+from meterhound.tracking.wandb_runs import forget_run_identity
+from sweeps.passwords import without_password
+
+PATH_SETTINGS = ("data.path", "logger.dir")
 
 
 def train(arguments: list[str]) -> None:
@@ -20,23 +30,50 @@ def train(arguments: list[str]) -> None:
     @hydra.main("pkg://conf", "config", version_base="1.3")
     def task(cfg: DictConfig) -> None:
         sys.argv = typed  # DDP starts its other processes with this command line
+        job = HydraConfig.get()
+        folder = Path(job.runtime.output_dir)
+        if job.mode == RunMode.MULTIRUN:
+            forget_run_identity()
         try:
-            run_and_summarise(cfg, Path(HydraConfig.get().runtime.output_dir), arguments)
+            if job.job.chdir:
+                anchor_paths(cfg)
+            run_and_summarise(cfg, folder, arguments)
         except Exception as error:  # Hydra would print every override, a database's password included
-            failures.append(error)
+            if job.mode == RunMode.RUN:
+                failures.append(error)
+            else:  # a launcher may run this in another process
+                Path(grid_failures, str(job.job.num)).write_text(f"Run {job.job.num}: {described(error)}", "utf-8")
 
     os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come back to us, to be put in one line
+    if cache := os.environ.get("METERHOUND_CACHE"):
+        os.environ["METERHOUND_CACHE"] = str(Path(cache).expanduser().absolute())
     multirun = not {"-m", "--multirun"}.isdisjoint(arguments)
     # Hydra takes flags only before or after all the overrides.
     flags = ["--multirun"] if multirun else []
     rest = [normalised(argument, multirun) for argument in arguments if argument not in ("-m", "--multirun")]
     sys.argv = [typed[0], *flags, *rest]
-    try:
-        task()
-    finally:
-        sys.argv = typed
+    with TemporaryDirectory(prefix="meterhound-") as grid_failures:
+        try:
+            task()
+        finally:
+            sys.argv = typed
+        if failed := sorted(Path(grid_failures).iterdir(), key=lambda path: int(path.name)):
+            raise InputError(f"{len(failed)} of the grid's runs failed. {failed[0].read_text('utf-8')}")
     if failures:
         raise failures[0]
+
+
+def described(error: Exception) -> str:
+    from meterhound.errors import explanation
+
+    return explanation(error) or "".join(traceback.format_exception(error))
+
+
+def anchor_paths(cfg: DictConfig) -> None:
+    """Hydra has moved into the run's folder, but the user's paths start where the command was typed."""
+    for key in PATH_SETTINGS:
+        if path := OmegaConf.select(cfg, key):
+            OmegaConf.update(cfg, key, uninterpolated(to_absolute_path(str(Path(str(path)).expanduser()))))
 
 
 def run_and_summarise(cfg: DictConfig, folder: Path, arguments: list[str]) -> None:
@@ -45,10 +82,11 @@ def run_and_summarise(cfg: DictConfig, folder: Path, arguments: list[str]) -> No
     from meterhound.training.run import run_experiment
 
     try:
-        metrics = run_experiment(cfg, folder)
-    except (KeyboardInterrupt, SystemExit):  # Lightning turns Ctrl-C into an exit
-        if any((folder / RESUME_FOLDER).glob("*.ckpt")) and HydraConfig.get().mode == hydra.types.RunMode.RUN:
-            kept = [argument for argument in arguments if not argument.startswith("hydra.run.dir=")]
+        with interruptible():  # again, since a launcher's process has not been through `main`
+            metrics = run_experiment(cfg, folder)
+    except (KeyboardInterrupt, SystemExit):
+        if any((folder / RESUME_FOLDER).glob("*.ckpt")) and HydraConfig.get().mode == RunMode.RUN:
+            kept = [without_password(argument) for argument in arguments if not argument.startswith("hydra.run.dir=")]
             print(f"\nTo resume: meterhound train {shlex.join([*kept, f'hydra.run.dir={folder}'])}", file=sys.stderr)
         raise
     finally:
