@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--workers", type=int, nargs="+", default=[4, 8, 16, 32, 64])
     options = parser.parse_intermixed_args()
-    if options.split == "compare":
+    if options.part == "compare":
         compare(options.overrides, options.repeats)
     else:
         feed(options.overrides, options.workers)

@@ -24,13 +24,13 @@ SHORT_TRIALS = ["trainer.max_epochs=2", "data.epoch_size=256", "hydra.sweeper.co
 
 
 def drive(request: Any) -> None:
-    from meterhound.search.start import run_search
+    from meterhound.search.start import start_search
 
-    run_search(request, experiment=Path(__file__).stem)
+    start_search(request, experiment=Path(__file__).stem)
 
 
 def describe_exam(cfg: Any) -> dict[str, Any]:
-    from meterhound import experiment
+    from meterhound.training import run as experiment
 
     return experiment.describe_exam(cfg)
 
@@ -39,7 +39,7 @@ def run_experiment(cfg: Any, folder: Path, *, trial: bool, on_epoch: Any = None)
     """The real one, timed."""
     from torch.nn.modules.module import register_module_forward_pre_hook
 
-    from meterhound import experiment
+    from meterhound.training import run as experiment
 
     if not on_epoch:
         return experiment.run_experiment(cfg, folder, trial=trial)

@@ -15,8 +15,8 @@ from pathlib import Path
 import yaml
 from exams import EXAMS
 
-from sweeps.request import as_override
-from sweeps.study import trial_folder
+from sweeps.folder import trial_folder
+from sweeps.overrides import as_override
 
 # Ours cost more for each trial and get fewer, so that no lead of ours comes from a longer search.
 OUR_TRIALS, PEER_TRIALS = 8, 16

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from hydra.core.override_parser.types import ChoiceSweep, IntervalSweep, Override, RangeSweep
+from hydra.core.override_parser.types import ChoiceSweep, IntervalSweep, Override, QuotedString, RangeSweep
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.trial import Trial
 
 from sweeps.errors import SweepError
 
@@ -24,6 +25,26 @@ class Size(NamedTuple):
 def storable(value: Any) -> Any:
     """Optuna stores only scalars as choices."""
     return json.dumps(value) if isinstance(value, list | dict) else value
+
+
+def unquoted(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(unquoted, value))
+    if isinstance(value, dict):
+        return {key: unquoted(item) for key, item in value.items()}
+    return value.text if isinstance(value, QuotedString) else value
+
+
+def suggest(trial: Trial, name: str, span: Any) -> Any:
+    if isinstance(span, CategoricalDistribution):
+        return trial.suggest_categorical(name, span.choices)
+    method = trial.suggest_int if isinstance(span, IntDistribution) else trial.suggest_float
+    return method(name, span.low, span.high, step=span.step, log=span.log)
+
+
+def _holds(span: Any, number: float) -> bool:
+    steps = (number - span.low) / span.step if span.step else 0
+    return span.low <= number <= span.high and abs(steps - round(steps)) < 1e-8
 
 
 def _count(span: Any) -> int:
@@ -85,7 +106,7 @@ class Scalar:
                 raise ValueError("the range is empty")
             kind = IntDistribution if isinstance(values[0], int) else FloatDistribution
             return cls(kind(min(values), max(values), step=abs(sweep.step), log="log" in sweep.tags))
-        choices = [Override._convert_value(each) for each in sweep.list] if isinstance(sweep, ChoiceSweep) else [sweep]
+        choices = unquoted(sweep.list) if isinstance(sweep, ChoiceSweep) else [sweep]
         return cls(CategoricalDistribution([storable(each) for each in choices]), choices)
 
     def __str__(self) -> str:
@@ -103,7 +124,7 @@ class Scalar:
             position = self.distribution.to_internal_repr(storable(value))
         except (TypeError, ValueError):
             return {}
-        if not self.distribution._contains(position):
+        if not (self.choices or _holds(self.distribution, position)):
             return {}
         return {name: (self.distribution, self.distribution.to_external_repr(position))}
 

@@ -1,45 +1,23 @@
 """A search as the user asked for it, and the config of each of its trials."""
 
 import copy
-import json
+import itertools
 from pathlib import Path
 from typing import Any, cast
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from sweeps.errors import SweepError
+from sweeps.overrides import ABSENT, as_override, flattened, uninterpolated
 from sweeps.passwords import without_password
 from sweeps.settings import Settings
 
-ABSENT = object()
 
-
-def as_override(key: str, value: Any) -> str:
-    """`key=value` in Hydra's grammar."""
-
-    def spell(value: Any) -> str:
-        if isinstance(value, list):
-            return f"[{','.join(map(spell, value))}]"
-        if isinstance(value, dict):
-            return "{" + ",".join(f"{name}:{spell(item)}" for name, item in value.items()) + "}"
-        if isinstance(value, str):
-            bare = (
-                value.isascii()
-                and value.isidentifier()
-                and value.lower() not in ("true", "false", "null", "nan", "inf")
-            )
-            return value if bare else QuotedString(value, Quote.double).with_quotes()
-        return json.dumps(value)
-
-    return f"{key}={spell(value)}"
-
-
-class Request:
+class SweepRequest:
     def __init__(self, config: DictConfig, loader: ConfigLoader, arguments: list[str]) -> None:
         self.config = config
         self.loader = loader
@@ -49,6 +27,8 @@ class Request:
         self.folder = Path(config.hydra.sweep.dir).absolute()
         self.overrides = self.parser.parse_overrides(arguments)
         self.fixed = [str(each.input_line) for each in self.overrides if not each.is_sweep_override()]
+        self.choices = dict(config.hydra.runtime.choices)  # of each config group
+        self.kept: dict[str, Any] = {}  # a resumed study's values, where today's defaults differ
         self._composed: dict[tuple[str, ...], DictConfig] = {}
 
     @property
@@ -58,39 +38,69 @@ class Request:
         continuous = any(each.is_interval_sweep() or getattr(each.value(), "tags", None) for each in self.overrides)
         return bool(self.settings.params) or chosen or continuous
 
+    def grid_jobs(self) -> list[tuple[str, ...]]:
+        """The overrides of each run of a plain grid."""
+        lines = {
+            each.get_key_element(): [f"{each.get_key_element()}={value}" for value in each.sweep_string_iterator()]
+            if each.is_sweep_override()
+            else [str(each.input_line)]
+            for each in self.overrides
+        }
+        return list(itertools.product(*lines.values()))
+
+    def typed_keys(self) -> tuple[str, ...]:
+        """The settings and blocks to which the command line gives one value."""
+        single = [each for each in self.overrides if not each.is_sweep_override()]
+        return tuple(
+            flattened({each.key_or_group: each.value() for each in single if not self.is_group(each.key_or_group)})
+        )
+
     def resume_arguments(self) -> list[str]:
         own = [
             line for line in self.config.hydra.overrides.hydra if not line.startswith(("hydra.mode", "hydra.sweep.dir"))
         ]
-        folder = as_override("hydra.sweep.dir", str(self.folder))
+        folder = as_override("hydra.sweep.dir", uninterpolated(str(self.folder)))
         return ["-m", *self.arguments, *map(without_password, own), folder]
 
     def is_group(self, key: str) -> bool:
-        return key.lstrip("+") in self.config.hydra.runtime.choices or (
+        return key.lstrip("+") in self.choices or (
             key.startswith("+") and bool(self.loader.get_group_options(key.lstrip("+")))
         )
 
     def default(self, key: str) -> Any:
         """What `key` is when the search leaves it alone, or ABSENT."""
-        config = self._compose(())
         if self.is_group(key):
-            return config.hydra.runtime.choices.get(key.lstrip("+"), ABSENT)
-        value = OmegaConf.select(config, key.lstrip("+"), default=ABSENT)
+            return self.choices.get(key.lstrip("+"), ABSENT)
+        value = OmegaConf.select(self._compose(()), key.lstrip("+"), default=ABSENT)
         return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
 
-    def fix(self, values: dict[str, Any]) -> None:
-        """Make these the defaults, as if they had been typed."""
-        if changed := [as_override(key, value) for key, value in values.items() if self.default(key) != value]:
-            self.fixed += changed
-            self._composed.clear()
+    def keep(self, values: dict[str, Any]) -> None:
+        """Make these the defaults. A setting that only interpolates one of them goes on following it."""
+        config = self._compose(())
+        unresolved = flattened(cast(dict[str, Any], OmegaConf.to_container(config)))
+        for key in sorted(values, key=lambda key: "${" in str(unresolved.get(key))):
+            if self.default(key) != values[key]:
+                self.kept[key] = values[key]
+                OmegaConf.update(config, key, uninterpolated(values[key]), merge=False, force_add=True)
+        self._composed = {(): config}
+
+    def kept_overrides(self, values: dict[str, Any]) -> list[str]:
+        """What a trial with `values` keeps. Where it chooses another config, that config's own block is left alone."""
+        own = [key.lstrip("+") for key, value in values.items() if not self.is_group(key) or value != self.default(key)]
+        return [
+            as_override(f"++{key}", uninterpolated(value))
+            for key, value in self.kept.items()
+            if key not in own and key.split(".")[0] not in own
+        ]
 
     def configure(self, values: dict[str, Any]) -> dict[str, Any]:
         """The resolved config, less the hydra node, with `values` in place.
 
         Hydra takes a large part of a second to compose, so that is done once for each set of config groups.
         """
-        groups = tuple(as_override(key, value) for key, value in values.items() if self.is_group(key))
-        composed = self._compose(groups)
+        chosen = {key: value for key, value in values.items() if self.is_group(key)}
+        groups = [as_override(*item) for item in chosen.items()]
+        composed = self._compose((*groups, *self.kept_overrides(chosen)) if groups else ())
         config = copy.deepcopy(OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"]))
         OmegaConf.set_struct(config, True)
         for key, value in values.items():
@@ -102,11 +112,11 @@ class Request:
                     raise SweepError(f"The search sets {key}, but there is no such setting{under}.") from None
         return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
 
-    def _compose(self, groups: tuple[str, ...]) -> DictConfig:
-        if groups not in self._composed:
-            unchanged = not groups and self.fixed == self.arguments
-            config = self.config if unchanged else self.loader.load_sweep_config(self.config, [*self.fixed, *groups])
+    def _compose(self, extra: tuple[str, ...]) -> DictConfig:
+        if extra not in self._composed:
+            unchanged = not extra and self.fixed == self.arguments
+            config = self.config if unchanged else self.loader.load_sweep_config(self.config, [*self.fixed, *extra])
             if not HydraConfig.initialized():
                 HydraConfig.instance().set_config(config)
-            self._composed[groups] = config
-        return self._composed[groups]
+            self._composed[extra] = config
+        return self._composed[extra]

@@ -5,41 +5,68 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
 from optuna.trial import Trial, TrialState
 
-from sweeps.errors import SweepError
-from sweeps.ledger import COUNTED, Ledger
-from sweeps.pool import Pool
-from sweeps.progress import Tally
-from sweeps.request import as_override
-from sweeps.roles import is_default, is_lead, is_scout
+from sweeps.errors import SweepError, one_line
+from sweeps.folder import set_aside, trial_folder
+from sweeps.overrides import as_override
 from sweeps.space import Space
-from sweeps.study import Study, trial_folder
-from sweeps.worker import Done, Failed, Job, Outcome, Progress
+from sweeps.status_line import StatusLine
+from sweeps.study import COUNTED, Study
+from sweeps.tags import is_default, is_scout
+from sweeps.trial_queue import TrialQueue
+from sweeps.warm_start.pruner import WarmStartPruner
+from sweeps.warm_start.sampler import WarmStartSampler
+from sweeps.workers.pool import Pool
+from sweeps.workers.worker import Done, EpochReport, Failed, Job, Outcome
 
 MOST_FAILURES_IN_A_ROW = 20
 
 
-@dataclass
-class Task:
-    job: Callable[[dict[str, Any], Path], Job]  # from a trial's values and folder; the job returns metrics
-    objectives: dict[str, str]  # each metric's direction
-    watched: tuple[str, str]  # the metric that the pruner sees, and its direction
+def build(node: dict[str, Any] | None, trials_so_far: int = 0) -> Any:
+    if node and node.get("seed") is not None:
+        # With its first seed, a resumed search would draw its first trials again.
+        node = node | {"seed": node["seed"] + 7919 * trials_so_far}
+    try:
+        return instantiate(node, _convert_="all")
+    except InstantiationException as error:
+        raise SweepError(one_line(error)) from None
+
+
+def equip(study: Study, space: Space) -> None:
+    """Give the study the user's sampler and pruner, inside the warm start's."""
+    settings = space.request.settings
+    study.pruner = WarmStartPruner(build(settings.pruner) or study.pruner)
+    if settings.sampler:
+        study.sampler = build(settings.sampler, len(study.get_trials(deepcopy=False)))
+        if settings.scouts and len(study.directions) == 1:
+            scouts = min(settings.scouts, settings.n_trials // 3) if settings.n_trials else settings.scouts
+            study.sampler = WarmStartSampler(study.sampler, space, scouts, settings.sampler.get("seed") or 0)
 
 
 class Search:
-    def __init__(self, study: Study, space: Space, pool: Pool, task: Task) -> None:
-        self.study, self.pool, self.task = study, pool, task
+    def __init__(
+        self,
+        study: Study,
+        space: Space,
+        pool: Pool,
+        job: Callable[[dict[str, Any], Path], Job],  # from values and a folder; it returns metrics, and "epochs"
+        objectives: dict[str, str],  # each metric's direction
+        watched: tuple[str, str],  # the metric that the pruner sees, and its direction
+    ) -> None:
+        self.study, self.pool, self.job, self.objectives, self.watched = study, pool, job, objectives, watched
         self.folder, self.settings = space.request.folder, space.request.settings
-        self.ledger = Ledger(study, space, self.settings)
+        equip(study, space)
+        self.queue = TrialQueue(study, space)
         trials = study.get_trials(deepcopy=False)
-        metric, self.direction = next(iter(task.objectives.items()))
-        self.tally = Tally(trials, self.settings.n_trials, metric, self.direction == "maximize")
+        metric, self.direction = next(iter(objectives.items()))
+        self.status = StatusLine(trials, self.settings.n_trials, metric, self.direction == "maximize")
         self.space_works = any(trial.state in COUNTED and not is_default(trial) for trial in trials)
         self.failures_in_a_row = 0
 
@@ -52,11 +79,11 @@ class Search:
             in_time = time.monotonic() < deadline
             return (
                 in_time
-                and self.tally.finished + len(self.pool.busy) < wanted
-                and (not used_up or bool(self.ledger.queue))
+                and self.status.finished + len(self.pool.busy) < wanted
+                and (not used_up or self.queue.waiting > 0)
             )
 
-        with self.tally.bar:
+        with self.status.bar:
             try:
                 while needs_more() or self.pool.busy:
                     if needs_more() and self.pool.idle:
@@ -67,46 +94,56 @@ class Search:
             finally:
                 # Best effort: whatever is missed here, as after kill -9, the next start does.
                 with suppress(Exception):
-                    self.ledger.abandon_running()
+                    self.queue.abandon_running()
+
+    def _shortcuts(self, trial: Trial) -> dict[str, Any]:
+        return self.settings.scout_with if is_scout(trial) else {}
 
     def _start(self) -> bool:
-        if not (drawn := self.ledger.next()):
+        if not (trial := self.queue.next()):
             return False
-        trial, values = drawn
-        if is_scout(trial):
-            values = values | self.settings.scout_with
+        values = trial.user_attrs["values"] | self._shortcuts(trial)
         folder = trial_folder(self.folder, trial.number)
-        folder.mkdir(exist_ok=True)
+        set_aside(folder)  # a power cut can take a trial from the study, and leave its folder
+        folder.mkdir()
         (folder / "values.json").write_text(json.dumps(values, indent=2), encoding="utf-8")
-        self.pool.submit(trial, self.task.job(values, folder), partial(self._should_stop, trial))
+        self.pool.submit(trial, self.job(values, folder), partial(self._should_stop, trial))
         return True
 
-    def _should_stop(self, trial: Trial, progress: Progress) -> bool:
-        metric, direction = self.task.watched
-        # Optuna cannot prune on several objectives.
-        if len(self.task.objectives) > 1 or metric not in progress.metrics:
+    def _report(self, trial: Trial, epoch: int, metrics: dict[str, float]) -> bool:
+        """Add a point to the trial's curve, if it can have one: Optuna cannot prune on several objectives."""
+        metric, direction = self.watched
+        if len(self.objectives) > 1 or metrics.get(metric) is None:
             return False
-        trial.report(progress.metrics[metric] * (1 if direction == self.direction else -1), progress.step)
-        # The pruner is asked about every trial, since successive halving learns its rungs by being asked.
-        # Leads are so alike that it would stop them by chance.
-        return (trial.should_prune() and not (is_default(trial) or is_lead(trial))) or is_scout(trial)
+        trial.report(metrics[metric] * (1 if direction == self.direction else -1), epoch)
+        return True
+
+    def _should_stop(self, trial: Trial, report: EpochReport) -> bool:
+        return self._report(trial, report.step, report.metrics) and trial.should_prune()
 
     def _record(self, trial: Trial, outcome: Outcome) -> None:
         values = None
         if isinstance(outcome, Done):
-            values = [outcome.result.get(metric, math.nan) for metric in self.task.objectives]
+            values = [outcome.result.get(metric, math.nan) for metric in self.objectives]
             if not all(value is not None and math.isfinite(value) for value in values):
-                outcome = Failed(f"{' or '.join(self.task.objectives)} is not a number", "unlucky")
+                outcome = Failed(f"{' or '.join(self.objectives)} is not a number", "unlucky")
+            elif epochs := outcome.result.get("epochs"):
+                # The last epoch sends no report, since nothing is left to prune. The curve ends at the trial's result.
+                self._report(trial, int(epochs) - 1, outcome.result)
         if isinstance(outcome, Failed):
             self._record_failure(trial, outcome)
             return
+        if self._shortcuts(trial):
+            values = None  # not what its parameters score in full
         state = TrialState.COMPLETE if values else TrialState.PRUNED
-        self.ledger.close(trial, state, values)
-        self.tally.add(trial.number, state, values[0] if values else None)
+        self.queue.close(trial, state, values)
+        self.status.add(trial.number, state, values[0] if values else None)
         self.space_works |= not is_default(trial)
         self.failures_in_a_row = 0
 
     def _record_failure(self, trial: Trial, failed: Failed) -> None:
+        if failed.kind == "no space":
+            raise SweepError(f"{failed.message.rstrip('.')}. Make room, and resume: no finished trial is lost.")
         details = ""
         if failed.details:
             path = trial_folder(self.folder, trial.number) / "error.txt"
@@ -114,14 +151,14 @@ class Search:
             details = f" See {path}"
         # An error in the default, or in the first point of the space, is taken to be in every trial.
         fatal = failed.kind == "refused" or (failed.kind == "error" and (is_default(trial) or not self.space_works))
-        self.ledger.fail(trial, failed.message, died=failed.kind == "died", retry=fatal and is_default(trial))
+        self.queue.fail(trial, failed.message, died=failed.kind == "died", retry=fatal and is_default(trial))
         message = failed.message.rstrip(".")
         if fatal:
             values = " ".join(as_override(*item) for item in trial.user_attrs["values"].items())
             raise SweepError(
                 f"{message}. The search stopped at trial {trial.number} ({values or 'the default'}).{details}"
             )
-        self.tally.add(trial.number, TrialState.FAIL, cause=message)
+        self.status.add(trial.number, TrialState.FAIL, cause=message)
         self.failures_in_a_row += 1
         if self.failures_in_a_row >= MOST_FAILURES_IN_A_ROW + self.pool.size:
             raise SweepError(f"{self.failures_in_a_row} trials in a row failed, the last because {message}.{details}")

@@ -48,3 +48,18 @@ class Settings:
         if settings.sampler and not (settings.n_trials or settings.timeout):
             raise SweepError("The search would never end: set hydra.sweeper.n_trials or hydra.sweeper.timeout.")
         return settings
+
+    def follow_launcher(self, launcher: DictConfig) -> None:
+        """A launcher's jobs cannot report each epoch, so a search takes from it only the number of workers."""
+        kind = launcher["_target_"].rpartition(".")[2]
+        if kind not in ("BasicLauncher", "JoblibLauncher"):
+            raise SweepError(
+                f"A search runs its own workers, and cannot use {kind}. Leave hydra/launcher out, "
+                "and set hydra.sweeper.n_jobs, or hydra.sweeper.ray_address for a cluster."
+            )
+        if (workers := launcher.get("n_jobs", -1)) != -1:
+            if workers < 1 or self.n_jobs not in (None, workers):
+                raise SweepError(
+                    f"hydra.launcher.n_jobs={workers} must be above 0, and agree with hydra.sweeper.n_jobs."
+                )
+            self.n_jobs = workers

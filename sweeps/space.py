@@ -9,13 +9,14 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution
 
 from sweeps.dimensions import Listed, Pick, Scalar, Size, points
 from sweeps.errors import SweepError, one_line
-from sweeps.request import Request, as_override
+from sweeps.overrides import as_override
+from sweeps.request import SweepRequest
 
 Conditions = tuple[tuple[str, Any], ...]
 
 
 @dataclass
-class Entry:
+class SearchedKey:
     key: str
     dimension: Scalar | Listed
     conditions: Conditions
@@ -32,7 +33,7 @@ class Undecided(Exception):
 
 
 class Space:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: SweepRequest) -> None:
         self.request = request
         typed = {each.key_or_group for each in request.overrides}
         entries = [
@@ -40,13 +41,15 @@ class Space:
         ]
         for each in request.overrides:
             if each.is_sweep_override():
-                entries.append(Entry(each.get_key_element(), self._scalar(*str(each.input_line).split("=", 1)), ()))
+                entries.append(
+                    SearchedKey(each.get_key_element(), self._scalar(*str(each.input_line).split("=", 1)), ())
+                )
         # A choice is drawn before whatever depends on it.
         self.entries = sorted(entries, key=lambda entry: len(entry.conditions))
         if not self.entries:
             raise SweepError("There is nothing to search: the space is empty, or the command line fixes all of it.")
 
-    def _read(self, params: dict[str, Any], conditions: Conditions, prefix: str = "") -> Iterator[Entry]:
+    def _read(self, params: dict[str, Any], conditions: Conditions, prefix: str = "") -> Iterator[SearchedKey]:
         for name, notation in params.items():
             key = prefix + name
             if "=" in name:
@@ -56,11 +59,11 @@ class Space:
                 yield from self._read(notation, (*conditions, (condition.key_or_group, condition.value())))
             elif isinstance(notation, dict) and notation.keys() == {"length", "each"}:
                 listed = Listed(self._scalar(key, notation["length"]), self._scalar(key, notation["each"]))
-                yield Entry(key, listed, conditions)
+                yield SearchedKey(key, listed, conditions)
             elif isinstance(notation, dict):
                 yield from self._read(notation, conditions, f"{key}.")
             else:
-                yield Entry(key, self._scalar(key, notation), conditions)
+                yield SearchedKey(key, self._scalar(key, notation), conditions)
 
     def _scalar(self, key: str, notation: Any) -> Scalar:
         line = f"{key}={notation}" if isinstance(notation, str) else as_override(key, notation)
@@ -69,7 +72,7 @@ class Space:
         except (HydraException, ValueError) as error:
             raise SweepError(f"Cannot search {line}: {one_line(error)}") from None
 
-    def _active(self, values: dict[str, Any]) -> Iterator[Entry]:
+    def _active(self, values: dict[str, Any]) -> Iterator[SearchedKey]:
         """The entries whose conditions hold. `values` may grow while this runs."""
         for entry in self.entries:
             chosen = {key.lstrip("+"): value for key, value in values.items()}

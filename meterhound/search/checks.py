@@ -1,37 +1,35 @@
 """What a search refuses, or warns of, before its first trial."""
 
+from pathlib import Path
 from typing import Any
 
 from meterhound.config.objective import changes_exam
 from meterhound.search.plan import Plan
+from meterhound.search.winner import WinnerRecord
 from sweeps.errors import SweepError
+from sweeps.folder import ID_FILE, refuse_taken
 from sweeps.space import Space
+from sweeps.storage import STUDY_FILE
 
 # Below this, one customer moves a detection rate by over 0.05, which is more than good trials differ by.
 FEW_POSITIVES = 20
-# These say where a search runs and is logged. The data itself is known by its fingerprint, wherever it lies.
-FREE_ON_RESUME = ("logger.", "data.path", "trainer.accelerator", "trainer.devices", "trainer.enable_progress_bar")
 
 
-def flattened(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in config.items():
-        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return flat
-
-
-def lasting_settings(config: dict[str, Any]) -> dict[str, Any]:
-    """The settings that must stay the same for old and new trials to be comparable."""
-    return {key: value for key, value in flattened(config).items() if not key.startswith(FREE_ON_RESUME)}
+def check_folder(folder: Path) -> None:
+    """A search writes over nothing but its own files."""
+    if (folder / "metrics.json").exists():
+        raise SweepError(f"{folder} holds a run's results. Choose another hydra.sweep.dir.")
+    if not ((folder / ID_FILE).exists() or (folder / STUDY_FILE).exists()):
+        refuse_taken([folder / "confirm"])
+    if WinnerRecord(folder).held["trial"] is None:
+        refuse_taken([folder / "best", folder / "report.html"])
 
 
 def check_request(plan: Plan, space: Space) -> None:
-    if (plan.folder / "metrics.json").exists():
-        raise SweepError(f"{plan.folder} holds a run's results. Choose another hydra.sweep.dir.")
     for entry in space.entries:
         if changes_exam(key := entry.key.lstrip("+")):
             raise SweepError(
-                f"A search over {key} would let each trial change its own exam. Fix its value, "
+                f"A search over {key} would let each trial change how it is evaluated. Fix its value, "
                 "or compare values in a plain grid, without search=."
             )
     for key in ("folds", "repeats"):

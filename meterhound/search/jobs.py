@@ -1,27 +1,21 @@
 """What a search asks of its workers."""
 
 import importlib
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig
 
-from meterhound.config.compose import uninterpolated
 from sweeps.errors import SweepError
-from sweeps.worker import Report
-
-
-def literal(value: Any) -> Any:
-    """The config is resolved already, so a ${ that is left in it, as in a path, is text."""
-    if isinstance(value, dict):
-        return {key: literal(item) for key, item in value.items()}
-    return uninterpolated(value) if isinstance(value, str) else value
+from sweeps.folder import ID_FILE, set_aside
+from sweeps.overrides import uninterpolated
+from sweeps.workers.worker import Report
 
 
 def as_config(values: dict[str, Any]) -> DictConfig:
-    return DictConfig(literal(values), flags={"struct": True})
+    """They are resolved already, so a ${ that is left in them, as in a path, is text."""
+    return DictConfig(uninterpolated(values), flags={"struct": True})
 
 
 @dataclass
@@ -31,15 +25,15 @@ class DescribeExam:
     folder: Path
 
     def __call__(self, report: Report) -> dict[str, Any]:
-        if not (self.folder / "id.txt").exists():
+        if not (self.folder / ID_FILE).exists():
             raise SweepError(
                 f"A worker cannot see {self.folder}: every node must have the sweep's folder at that path."
             )
         exam = importlib.import_module(self.experiment).describe_exam(as_config(self.config))
         if not (path := self.config["data"]["path"]):
             return exam | {"files": "simulated"}
-        # The exam's fingerprint says nothing of the training customers. The search's own process needs no pandas yet.
-        from datamodules.tables.cache import fingerprint
+        # That fingerprint says nothing of the training customers. The search's own process needs no pandas yet.
+        from datamodules.tables import fingerprint
 
         return exam | {"files": fingerprint(path)}
 
@@ -56,11 +50,11 @@ class Train:
         experiment, cfg = importlib.import_module(self.experiment), as_config(self.config)
         if experiment.describe_exam(cfg)["fingerprint"] != self.fingerprint:
             raise SweepError(
-                "A trial would sit another exam than the default does, so their scores cannot be compared: "
-                "the search changes the data or the exam, or the data changed while it ran"
+                "A trial would be evaluated on other data than the default, so their scores cannot be compared: "
+                "the search changes the validation data, or the files changed while it ran"
             )
         if self.job_type == "trial":
             return experiment.run_experiment(cfg, self.folder, trial=True, on_epoch=report)
-        shutil.rmtree(self.folder, ignore_errors=True)  # what an interrupted attempt left
+        set_aside(self.folder)  # what an interrupted attempt left
         self.folder.mkdir(parents=True)
         return experiment.run_experiment(cfg, self.folder, trial=self.job_type != "best")

@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from meterhound.config.objective import direction
+from meterhound.search.commands import train_command
 from meterhound.search.jobs import Train
-from meterhound.search.start import command
 from sweeps.errors import SweepError
-from sweeps.request import Request, as_override
-from sweeps.search import Task
-from sweeps.space import Space
-from sweeps.study import sweep_id
+from sweeps.folder import sweep_id
+from sweeps.overrides import as_override
+from sweeps.request import SweepRequest
 
 
 def on_validation(metric: str) -> tuple[str, str]:
@@ -22,7 +21,7 @@ def on_validation(metric: str) -> tuple[str, str]:
 class Plan:
     exam: dict[str, Any]  # known once a worker has read the data
 
-    def __init__(self, request: Request, experiment: str) -> None:
+    def __init__(self, request: SweepRequest, experiment: str) -> None:
         self.request, self.experiment, self.folder = request, experiment, request.folder
         asked = request.default("objective.metric")
         if not asked:
@@ -35,13 +34,6 @@ class Plan:
         self.in_every_run = {"objective.metric": asked[0]} if isinstance(asked, list) else {}
         self.config = request.configure(self.in_every_run)
 
-    def keep_defaults(self, began: dict[str, Any], space: Space) -> None:
-        """A release may better the default of a searched setting. A study keeps the one that its first trial had."""
-        self.request.fix(
-            {each.key: began[each.key] for each in space.entries if each.key in began and not each.conditions}
-        )
-        self.config = self.request.configure(self.in_every_run)
-
     def logger(self, name: str, job_type: str) -> dict[str, Any]:
         logger = self.config["logger"]
         if logger["kind"] != "wandb":
@@ -53,11 +45,9 @@ class Plan:
         config = self.request.configure(self.in_every_run | values) | {"logger": self.logger(folder.name, job_type)}
         return Train(self.experiment, config, folder, self.exam["fingerprint"], job_type)
 
-    def task(self) -> Task:
-        return Task(self.job, self.objectives, self.watched)
-
     def repeat_command(self, values: dict[str, Any], threads: int) -> str:
         """Sums over another number of threads round differently, so the command fixes that too."""
         values = self.in_every_run | values
         fixed = [line for line in self.request.fixed if line.split("=")[0] not in values]
-        return f"OMP_NUM_THREADS={threads} {command([*fixed, *(as_override(*item) for item in values.items())])}"
+        drawn = [as_override(*item) for item in values.items()]
+        return f"OMP_NUM_THREADS={threads} {train_command([*fixed, *self.request.kept_overrides(values), *drawn])}"

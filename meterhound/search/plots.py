@@ -16,7 +16,7 @@ from optuna.trial import FrozenTrial, TrialState
 from meterhound.reports.page import new_figure
 from meterhound.search.plan import Plan
 from sweeps.dimensions import position_of
-from sweeps.roles import is_default
+from sweeps.tags import is_default
 
 BLUE, GREY, ORANGE = "#2563a8", "#9aa4b2", "#d9730d"
 MOST_AXES = 12

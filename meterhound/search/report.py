@@ -6,13 +6,16 @@ import pandas as pd
 from optuna import Study
 from optuna.trial import TrialState
 
+from datamodules.errors import InputError
 from meterhound.reports.page import Page
+from meterhound.runs.output_files import refuse_foreign
 from meterhound.search import plots, tables
 from meterhound.search.checks import few_positives_warning
 from meterhound.search.plan import Plan
 from meterhound.search.winner import Winner
-from sweeps.ledger import COUNTED
-from sweeps.roles import is_default
+from sweeps.folder import set_aside
+from sweeps.study import COUNTED
+from sweeps.tags import is_default
 
 
 def verdict(study: Study, plan: Plan, winner: Winner) -> list[str]:
@@ -63,7 +66,7 @@ def write_report(study: Study, plan: Plan, winner: Winner) -> None:
     if plots.parameters(counted):
         page.heading("Parameters")
         if shares := tables.importances(study):
-            caption = "Importances by PED-ANOVA, from the complete trials. With few trials they are rough."
+            caption = "Importances by PED-ANOVA, from the complete trials, less scouts. With few trials they are rough."
             page.figure(plots.importance_bars(shares), caption)
         else:
             page.text("Too few trials completed to estimate importances.")
@@ -74,4 +77,9 @@ def write_report(study: Study, plan: Plan, winner: Winner) -> None:
     if failed := [trial for trial in trials if trial.state == TrialState.FAIL]:
         causes = [{"trial": tables.label(trial), "cause": trial.user_attrs.get("error")} for trial in failed]
         page.heading("Failures").table(pd.DataFrame(causes))
-    page.write(plan.folder / "report.html")
+    path = plan.folder / "report.html"
+    try:
+        refuse_foreign(path)
+    except InputError:  # an earlier report that was edited, or that another machine or release wrote
+        set_aside(path)
+    page.write(path)

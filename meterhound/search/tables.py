@@ -3,14 +3,14 @@
 import warnings
 
 import pandas as pd
-from optuna import Study
+from optuna import Study, create_study
 from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 from optuna.trial import FrozenTrial, TrialState
 
 from meterhound.search.plan import Plan
 from meterhound.search.winner import Winner
-from sweeps.request import ABSENT
-from sweeps.roles import is_default, is_scout
+from sweeps.overrides import ABSENT
+from sweeps.tags import is_default, is_scout
 
 FEWEST_FOR_IMPORTANCES = 4
 
@@ -50,7 +50,7 @@ def trials_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:
             }
         )
     table = pd.DataFrame(rows).join(settings_table(trials, plan))
-    return table if table["epochs"].any() else table.drop(columns="epochs")
+    return table if table["epochs"].max() > 1 else table.drop(columns="epochs")
 
 
 def confirmation_table(winner: Winner) -> pd.DataFrame:
@@ -67,9 +67,12 @@ def confirmation_table(winner: Winner) -> pd.DataFrame:
 
 def importances(study: Study) -> dict[str, float]:
     """Each parameter's share in what sets the best trials apart, by PED-ANOVA. Empty with too few trials."""
-    complete = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+    # A scout is always small, and is there to cover the space, so it says little about the best trials.
+    complete = [trial for trial in study.get_trials(states=[TrialState.COMPLETE]) if not is_scout(trial)]
     if len(complete) < FEWEST_FOR_IMPORTANCES or len({trial.values[0] for trial in complete}) < 2:
         return {}
+    study = create_study(directions=study.directions)
+    study.add_trials(complete)
     # The evaluator warns of parameters that few trials have; the report says that these figures are rough.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return get_param_importances(study, evaluator=PedAnovaImportanceEvaluator(target_quantile=0.25))

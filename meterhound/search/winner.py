@@ -4,19 +4,23 @@ import itertools
 import json
 import math
 import statistics
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from optuna import Study
 from optuna.trial import FrozenTrial, TrialState
 from tqdm import tqdm
 
+from meterhound.runs.output_files import whole_or_nothing
 from meterhound.search.plan import Plan
 from sweeps.errors import SweepError
-from sweeps.pool import Pool
-from sweeps.roles import is_default
-from sweeps.study import trial_folder
-from sweeps.worker import Done, Failed
+from sweeps.folder import set_aside, trial_folder
+from sweeps.tags import is_default
+from sweeps.workers.pool import Pool
+from sweeps.workers.worker import Done, Failed
 
 
 @dataclass
@@ -39,20 +43,28 @@ class Winner:
     earlier: list[int]  # the winners of this study before it was extended, which were tested too
 
 
-class Record:
+def read_json(path: Path, keys: Iterable[str], remedy: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(content := json.loads(path.read_bytes()), dict) and content.keys() >= set(keys):
+            return content
+    raise SweepError(f"{path} is damaged, or is not this search's. {remedy}")
+
+
+class WinnerRecord:
     """winner.json: what has been confirmed and tested, so that a resumed search repeats neither."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.path = plan.folder / "winner.json"
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "winner.json"
         self.held: dict[str, Any] = {"format": 1, "confirmed": {}, "trial": None, "earlier": []}
         if self.path.exists():
-            self.held = json.loads(self.path.read_text(encoding="utf-8"))
+            self.held = read_json(
+                self.path, self.held, "Move it away with best/ and report.html, and the winner is chosen again."
+            )
 
     def update(self, **changes: Any) -> None:
         self.held |= changes
-        draft = self.path.with_suffix(".tmp")
-        draft.write_text(json.dumps(self.held, indent=2), encoding="utf-8")
-        draft.replace(self.path)
+        with whole_or_nothing(self.path) as draft:
+            draft.write_text(json.dumps(self.held, indent=2), encoding="utf-8")
 
 
 def shortlist(study: Study, plan: Plan) -> list[FrozenTrial]:
@@ -75,7 +87,7 @@ def shortlist(study: Study, plan: Plan) -> list[FrozenTrial]:
     return better if default in better or default not in pool else [*better, default]
 
 
-def confirm(trials: list[FrozenTrial], plan: Plan, pool: Pool, record: Record) -> list[Candidate]:
+def confirm(trials: list[FrozenTrial], plan: Plan, pool: Pool, record: WinnerRecord) -> list[Candidate]:
     confirmed = record.held["confirmed"]
     seeds = plan.request.settings.confirm_seeds if len(trials) > 1 else 1
     names, jobs = {}, {}
@@ -90,7 +102,7 @@ def confirm(trials: list[FrozenTrial], plan: Plan, pool: Pool, record: Record) -
             jobs[name] = plan.job(values | {"seed": seed}, plan.folder / "confirm" / name, "confirm")
     outcomes = pool.run_all(jobs)
     for name, outcome in tqdm(outcomes, total=len(jobs), desc="Confirm", unit="run", disable=None if jobs else True):
-        if isinstance(outcome, Failed) and outcome.kind in ("error", "refused"):
+        if isinstance(outcome, Failed) and outcome.kind not in ("died", "unlucky"):
             raise SweepError(f"Confirming {name} failed: {outcome.message}")
         score = outcome.result[plan.metric] if isinstance(outcome, Done) else None
         confirmed[name] = score if score is not None and math.isfinite(score) else None
@@ -101,26 +113,24 @@ def confirm(trials: list[FrozenTrial], plan: Plan, pool: Pool, record: Record) -
     ]
 
 
-def train_and_test(trial: FrozenTrial, plan: Plan, pool: Pool, record: Record) -> dict[str, float]:
+def train_and_test(trial: FrozenTrial, plan: Plan, pool: Pool, record: WinnerRecord) -> dict[str, float]:
     best, values = plan.folder / "best", trial.user_attrs["values"]
     results = best / "metrics.json"  # written last
     if record.held["trial"] != trial.number:
         if results.exists():
             record.update(earlier=sorted({*record.held["earlier"], record.held["trial"]} - {None}))
-        if best.exists():
-            names = (best.with_name(f"earlier-best-{count}") for count in itertools.count(1))
-            best.rename(next(name for name in names if not name.exists()))
+        set_aside(best)
         record.update(trial=trial.number, command=plan.repeat_command(values, pool.threads))
     if not results.exists():
         for _, outcome in pool.run_all({"best": plan.job(values, best, "best")}):
             if isinstance(outcome, Failed):
                 raise SweepError(f"Training the winner, trial {trial.number}, failed: {outcome.message}")
-    return json.loads(results.read_bytes())
+    return read_json(results, [plan.metric], "Remove it, and the winner is trained again.")
 
 
 def choose_winner(study: Study, plan: Plan, pool: Pool) -> Winner:
     """The candidate with the best mean over seeds, trained once more into best/ and tested."""
-    record = Record(plan)
+    record = WinnerRecord(plan.folder)
     candidates = confirm(shortlist(study, plan), plan, pool, record)
     trial = max(candidates, key=lambda each: -math.inf if each.mean is None else plan.sign * each.mean).trial
     metrics = train_and_test(trial, plan, pool, record)

@@ -70,7 +70,7 @@ def test_a_database_restart_loses_and_repeats_nothing(sweep, cluster):
     sweep.run(*(argument.replace(f":{password}", "") for argument in sweep.arguments), "hydra.sweeper.n_trials=9")
     assert sweep.finished() == 9
     assert "belongs to another folder" in Sweep(sweep.home, name="other").refusal(*sweep.arguments)
-    assert "another study's trials" in sweep.refusal("search=bowl")
+    assert "study.db is missing" in sweep.refusal("search=bowl")
 
 
 def test_a_killed_node_loses_and_repeats_no_finished_trial(sweep, cluster):
@@ -94,6 +94,14 @@ def test_a_killed_node_loses_and_repeats_no_finished_trial(sweep, cluster):
     assert after[:3] == before[:3]
     assert after[5].params == after[int(lost["name"].removeprefix("trial-"))].params
     assert len({trial.params["model.x"] for trial in after}) == 8
+
+
+def test_sigterm_stops_a_search_on_ray_as_it_does_a_local_one(sweep):
+    sweep.set_faults({"*": "wait"})
+    process = sweep.start(*sweep.arguments)
+    eventually(sweep.calls)
+    process.terminate()
+    assert "Resume with" in sweep.finish(process, status=143)
 
 
 def test_a_wrong_password_is_one_line_that_does_not_hold_it(tmp_path):

@@ -26,7 +26,7 @@ def test_the_winner_is_its_trial_again_and_the_printed_command_repeats_it(tmp_pa
     )
 
     trials = [json.loads(path.read_text()) for path in sorted(sweep.folder.glob("trial-*/metrics.json"))]
-    assert len(trials) == 3 and all(key.startswith("val/") for metrics in trials for key in metrics)
+    assert len(trials) == 3 and all(key.startswith("val/") or key == "epochs" for metrics in trials for key in metrics)
     best = json.loads((sweep.folder / "best" / "metrics.json").read_text())
     assert best["val/top_n"] == max(metrics["val/top_n"] for metrics in trials)
     assert best["val/auroc"] == trials[sweep.winner()["trial"]]["val/auroc"]

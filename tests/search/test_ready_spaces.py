@@ -1,17 +1,20 @@
 """Every space in conf/search, checked as a search checks it at its start."""
 
+from functools import partial
+from pathlib import Path
+
 import hydra
 import optuna
 import pytest
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 
-from meterhound.commands.dashboard import ready_searches
 from meterhound.search.checks import check_request
 from meterhound.search.plan import Plan
-from sweeps.request import Request
+from sweeps.dimensions import suggest
+from sweeps.request import SweepRequest
+from sweeps.search import build
 from sweeps.space import Space
-from sweeps.study import build
 
 
 @pytest.fixture
@@ -20,19 +23,21 @@ def request_for(monkeypatch):
 
     def make(*arguments):
         config = hydra.compose("config", list(arguments), return_hydra_config=True)
-        return Request(config, GlobalHydra.instance().config_loader(), list(config.hydra.overrides.task))
+        return SweepRequest(config, GlobalHydra.instance().config_loader(), list(config.hydra.overrides.task))
 
     with hydra.initialize_config_module("conf", version_base="1.3"):
         yield make
 
 
-@pytest.mark.parametrize("name", ready_searches())
+@pytest.mark.parametrize(
+    "name", sorted(path.stem for path in (Path(__file__).parents[2] / "conf/search").glob("*.yaml"))
+)
 def test_a_ready_space_sets_real_keys_and_leaves_the_exam_alone(request_for, name):
     request = request_for(f"search={name}")
     plan, space = Plan(request, "meterhound.training.run"), Space(request)
     check_request(plan, space)
     trial = optuna.create_study(sampler=optuna.samplers.RandomSampler(0)).ask()
-    drawn = request.configure(space.draw(trial._suggest))
+    drawn = request.configure(space.draw(partial(suggest, trial)))
     assert drawn != plan.config and drawn["data"]["exam"] == plan.config["data"]["exam"]
 
 

@@ -1,5 +1,7 @@
 import os
+import resource
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -7,7 +9,7 @@ import sys
 import psutil
 import pytest
 
-from tests.search.harness import eventually
+from tests.search.harness import TOY, Sweep, eventually
 
 
 def has_ended(pid):
@@ -17,17 +19,20 @@ def has_ended(pid):
         return True
 
 
-@pytest.mark.parametrize("blow", ["ctrl-c", "kill -9"])
+@pytest.mark.parametrize("blow", ["ctrl-c", "kill", "kill -9"])
 def test_the_printed_command_resumes_to_exactly_n_trials(sweep, blow):
     sweep.set_faults({"trial-0000": "wait", "trial-0004": "wait"})
     process = sweep.start("search=bowl")
     eventually(lambda: sweep.calls("trial-0004") and sweep.calls("trial-0000"))
     if blow == "ctrl-c":
         os.killpg(process.pid, signal.SIGINT)
+    elif blow == "kill":
+        process.terminate()
     else:
         assert "Another search is running" in sweep.refusal("search=bowl")
         process.kill()
-    output = sweep.finish(process, status=130 if blow == "ctrl-c" else -9)
+    output = sweep.finish(process, status={"ctrl-c": 130, "kill": 143, "kill -9": -9}[blow])
+    assert ("Resume with" in output) == (blow != "kill -9")
     eventually(lambda: all(has_ended(call["pid"]) for call in sweep.calls()))
     before = sweep.study().trials
 
@@ -79,9 +84,11 @@ def test_a_study_resumes_only_on_its_own_terms_and_keeps_its_earlier_winner(swee
     (data := sweep.home / "readings").write_text("january")
     same = ["search=bowl", f"data.path='{data}'", "hydra.sweeper.n_trials=1"]
     sweep.run(*same)
-    assert "objective was val/auroc and is now val/fpr" in sweep.refusal(*same, "objective.metric=fpr")
+    assert "objective.metric was auroc and is now fpr" in sweep.refusal(*same, "objective.metric=fpr")
     assert "model.x was 0.01 to 1.0 (log) and is now 0.0 to 1.0" in sweep.refusal(*same, "model.x=interval(0,1)")
     assert "objective.prior was 0.2 and is now 0.1" in sweep.refusal(*same, "objective.prior=0.1")
+    assert "model.depth was absent and is now 2" in sweep.refusal(*same, "+model.depth=2")
+    assert "model was bowl and is now slope" in sweep.refusal(*same, "model=slope")
     data.write_text("february")
     assert "different data: the files' fingerprint was" in sweep.refusal(*same)
 
@@ -95,8 +102,8 @@ def test_a_study_resumes_only_on_its_own_terms_and_keeps_its_earlier_winner(swee
 @pytest.mark.parametrize(
     ("argument", "cause"),
     [
-        ("data.exam.seed=1,2", "change its own exam"),
-        ("objective.prior=interval(0.1,0.5)", "change its own exam"),
+        ("data.exam.seed=1,2", "change how it is evaluated"),
+        ("objective.prior=interval(0.1,0.5)", "change how it is evaluated"),
         ("data.folds=5", "data.folds=1"),
         ("model.nope=1,2", "model.nope, but there is no such setting"),
         ("hydra.sweeper.n_trials=many", "hydra.sweeper.n_trials"),
@@ -110,15 +117,43 @@ def test_refused_before_any_trial(sweep, argument, cause):
 
 
 def test_a_trial_whose_exam_differs_is_never_run(sweep):
-    assert "another exam" in sweep.refusal("model=slope", "model.tilt=interval(6,9)")
+    assert "evaluated on other data" in sweep.refusal("model=slope", "model.tilt=interval(6,9)")
     assert {call["name"] for call in sweep.calls()} <= {"trial-0000"}
 
 
-def test_a_study_keeps_the_default_that_it_began_with_when_a_release_changes_it(sweep):
-    alone = ["search=bowl", "hydra.sweeper.n_jobs=1", "hydra/sweeper/pruner=none", "hydra.sweeper.confirm_seeds=3"]
-    sweep.run(*alone, "hydra.sweeper.n_trials=1")
-    study = sweep.study()
-    study.set_user_attr("settings", study.user_attrs["settings"] | {"model.x": 0.61})  # as an earlier release had it
-    sweep.run(*alone, "hydra.sweeper.n_trials=8")
-    repeats = [call["config"]["model"]["x"] for call in sweep.calls("trial-0000-seed")]
-    assert repeats == [0.61, 0.61]
+def test_a_study_keeps_its_own_settings_under_a_later_release(tmp_path):
+    release = shutil.copytree(TOY, tmp_path / "release")
+    model = release / "settings/model/bowl.yaml"
+    model.write_text("_target_: old.Bowl\nname: bowl\nx: 0.01\ntwin: ${model.x}\nwidths: [8]\nluck: 0.001\n")
+    sweep = Sweep(tmp_path, release / "train.py")
+    alone = ["search=bowl", "hydra.sweeper.n_jobs=1", "hydra/sweeper/pruner=none", "hydra.sweeper.confirm_seeds=2"]
+    sweep.run(*alone, "hydra.sweeper.n_trials=1", "+model.tilt=2")
+    before = len(sweep.calls())
+
+    model.write_text("_target_: new.Bowl\nname: bowl\nx: 0.3\ntwin: ${model.x}\nwidths: [8]\nluck: 0\nnew: 1\n")
+    assert "model.luck was 0.001 and is now 0" in sweep.refusal(*alone, "model.luck=0")
+    output = sweep.run(*alone, "hydra.sweeper.n_trials=4")
+    models = [call["config"]["model"] for call in sweep.calls()[before:]]
+    assert {(each["_target_"], each["luck"], each["tilt"], each["new"]) for each in models} == {
+        ("new.Bowl", 0.001, 2, 1)
+    }
+    assert all(each["twin"] == each["x"] for each in models) and len({each["x"] for each in models}) == 4
+    assert sweep.calls("trial-0000-seed")[0]["config"]["model"]["x"] == 0.01
+    assert "++model.luck=0.001" in output.split("Repeat: ")[1]
+    assert "keeps its own model.luck=0.001 model.tilt=2 model.x=0.01" in output
+
+
+def test_a_full_disk_stops_the_search_and_costs_no_trial(sweep):
+    alone = ["search=bowl", "hydra.sweeper.n_jobs=1"]
+    sweep.set_faults({"trial-0003": "disk"})
+    assert "No space left on device. Make room, and resume" in sweep.refusal(*alone)
+    sweep.set_faults({})
+
+    process = sweep.start(*alone, "hydra.sweeper.n_trials=100")
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (500_000, 500_000))  # the study's log soon outgrows it
+    assert "Cannot use the database" in sweep.finish(process, status=1).splitlines()[-1]
+    before = [trial for trial in sweep.study().trials if trial.state.is_finished()]
+    sweep.run(*alone, "hydra.sweeper.n_trials=20")
+    after = sweep.study().trials
+    assert after[: len(before)] == before and sweep.finished() == 20
+    assert after[4].params == after[3].params

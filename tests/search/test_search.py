@@ -3,6 +3,7 @@ import shlex
 import sqlite3
 
 import pytest
+from optuna.trial import TrialState
 
 from tests.search.harness import Sweep
 
@@ -125,3 +126,19 @@ def test_a_plain_grid_is_hydras_own_and_saves_no_password(sweep, closed_address)
     assert output.count("plain run") == 4 and "plain run 3 with x=2" in output
     assert not (sweep.folder / "study.db").exists()
     assert "hunter2" not in output + (sweep.folder / "multirun.yaml").read_text()
+
+
+def test_a_complete_trials_curve_has_every_epoch(searched):
+    for trial in searched.study().get_trials(states=[TrialState.COMPLETE]):
+        assert list(trial.intermediate_values) == [0, 1, 2, 3, 4] and trial.intermediate_values[4] == trial.value
+
+
+def test_joblibs_launcher_sets_the_number_of_workers_and_others_are_refused(sweep):
+    launcher = sweep.home / "mine/hydra/launcher"
+    launcher.mkdir(parents=True)
+    (launcher / "pool.yaml").write_text("_target_: hydra_plugins.joblib_launcher.JoblibLauncher\nn_jobs: 3")
+    (launcher / "slurm.yaml").write_text("_target_: hydra_plugins.submitit_launcher.SlurmLauncher")
+    search = ["search=bowl", "hydra.sweeper.n_trials=1", f"hydra.searchpath=[pkg://conf,'{sweep.home}/mine']"]
+    assert "cannot use SlurmLauncher" in sweep.refusal(*search, "hydra/launcher=slurm")
+    assert "agree with hydra.sweeper.n_jobs" in sweep.refusal(*search, "hydra/launcher=pool")
+    assert "3 at a time" in sweep.run(*search, "hydra/launcher=pool", "hydra.sweeper.n_jobs=null")

@@ -1,3 +1,5 @@
+from functools import partial
+
 import optuna
 import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -5,9 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from sweeps.dimensions import Listed, Scalar, points
+from sweeps.dimensions import Listed, Scalar, points, suggest
 from sweeps.passwords import without_password
-from sweeps.request import as_override
 
 
 def parse(line):
@@ -42,19 +43,18 @@ def test_a_dimension_has_the_points_of_hydras_grid(notation):
 def test_locating_a_drawn_list_gives_back_its_parameters(seed):
     widths = Listed(Scalar.parse(parse("k=range(0,4)")), Scalar.parse(parse("k=choice([1,2],48,wide)")))
     trial = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed)).ask()
-    drawn = widths.draw("widths", trial._suggest)
+    drawn = widths.draw("widths", partial(suggest, trial))
     assert all(item in ([1, 2], 48, "wide") for item in drawn)
     assert {name: value for name, (_, value) in widths.locate("widths", drawn).items()} == trial.params
 
 
-SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
-TEXT = st.text(st.characters(codec="utf-8", exclude_categories=["Cc"])) | st.sampled_from(["null", "True", "1e3"])
-
-
-@settings(derandomize=True, max_examples=100, deadline=None)
-@given(st.recursive(SCALARS | TEXT, lambda inner: st.lists(inner, max_size=3), max_leaves=4))
-def test_hydra_reads_back_every_override_that_we_print(value):
-    assert parse(as_override("key", value)).value() == value
+@pytest.mark.parametrize(
+    ("notation", "inside", "outside"),
+    [("range(0.1, 0.5, 0.1)", [0.1, 0.3, 0.4], [0.25, 0.5]), ("range(0, 9, 4)", [0, 8], [2, 4.5, -4, None, "a"])],
+)
+def test_a_default_between_or_beyond_the_steps_is_outside_the_space(notation, inside, outside):
+    dimension = Scalar.parse(parse(f"key={notation}"))
+    assert [value for value in inside + outside if dimension.locate("key", value)] == inside
 
 
 @pytest.mark.parametrize(

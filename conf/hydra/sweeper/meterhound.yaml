@@ -5,14 +5,14 @@ defaults:
 
 _target_: hydra_plugins.meterhound_sweeper.sweeper.SearchSweeper
 _recursive_: false
-driver: meterhound.search.start.run_search
+driver: meterhound.search.start.start_search
 
 params: {}
 n_trials: 24 # complete or pruned; failures do not count
 timeout: null # seconds after which no trial starts
 n_jobs: null # one per GPU for a model that uses one, or else one per core, up to 8
 default_first: true
-scouts: 0 # opening trials that stop at their first report, and show the full ones where to look
+scouts: 0 # the warm start: trials that stop at their first report, and show the full ones where to look
 scout_with: {} # settings for the scouts alone, which bring that report sooner
 prune_on: null # the metric that the pruner watches; null is the objective
 confirm_top: 3

@@ -1,5 +1,5 @@
-from meterhound.search.start import run_search
+from meterhound.search.start import start_search
 
 
 def run(request):
-    run_search(request, experiment="toy_experiment")
+    start_search(request, experiment="toy_experiment")

@@ -1,5 +1,6 @@
 """An experiment with a known best point. It logs its calls, and misbehaves as faults.json asks."""
 
+import errno
 import json
 import os
 import signal
@@ -24,6 +25,8 @@ def misbehave(fault):
         raise FloatingPointError("The loss is NaN.")
     if fault == "memory":
         bytearray(2**60)
+    if fault == "disk":
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     if fault == "bug":
         raise KeyError("oops")
 
@@ -59,10 +62,10 @@ def train(cfg, folder, trial, on_epoch, logger):
         metrics = {"val/auroc": score - (cfg.epochs - 1 - epoch) / 100, "val/fpr": cfg.model.x}
         if logger:
             logger.log_metrics(metrics, step=epoch)
-        if on_epoch:
+        if on_epoch and epoch + 1 < cfg.epochs:
             on_epoch(epoch, metrics)
     if not trial:
         metrics["test/auroc"] = score - 0.01
         (folder / "tiers.csv").write_text("tier,rows,precision\nA,10,0.5\n")
     (folder / "metrics.json").write_text(json.dumps(metrics))
-    return metrics
+    return metrics | {"epochs": cfg.epochs}

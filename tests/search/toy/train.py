@@ -5,6 +5,7 @@ import sys
 import hydra
 from hydra.core.hydra_config import HydraConfig
 
+from datamodules.errors import InputError
 from sweeps.errors import SweepError
 
 
@@ -16,5 +17,7 @@ def main(cfg):
 if __name__ == "__main__":
     try:
         main()
-    except SweepError as error:
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except (InputError, SweepError) as error:
         sys.exit(f"error: {error}")

@@ -1,3 +1,3 @@
-_target_: optuna.samplers.GPSampler
+_target_: sweeps.samplers.GPSampler # Optuna's, which here learns from pruned and failed trials too
 seed: ${seed}
 n_startup_trials: 8

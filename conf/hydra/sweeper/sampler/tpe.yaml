@@ -1,3 +1,3 @@
-_target_: optuna.samplers.TPESampler
+_target_: sweeps.samplers.TPESampler # Optuna's, which here learns from failed trials too
 seed: ${seed}
 n_startup_trials: 8

@@ -1,11 +1,14 @@
 """What runs in a worker, on this machine or on Ray. Every message that it takes gets exactly one event back."""
 
+import errno
 import gc
 import importlib
+import os
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import cloudpickle
 
@@ -16,7 +19,7 @@ Job = Callable[[Report], Any]
 
 
 @dataclass
-class Progress:
+class EpochReport:
     """The worker now waits to hear whether to stop."""
 
     step: int
@@ -36,7 +39,8 @@ class Pruned:
 @dataclass
 class Failed:
     message: str
-    kind: str  # "died" and "unlucky" say nothing about other jobs; "error" may; "refused" ends the sweep
+    # "died" and "unlucky" say nothing about other jobs, and "error" may. "refused" and "no space" end the sweep.
+    kind: Literal["died", "unlucky", "error", "refused", "no space"]
     details: str = ""
 
 
@@ -46,14 +50,16 @@ DIED = Failed("its worker died, perhaps for lack of memory", "died")
 
 def failure(error: Exception) -> Failed:
     text = one_line(error)
+    explained = text and isinstance(error, SweepError | ValueError | FloatingPointError)
+    failed = partial(Failed, text if explained else f"{type(error).__name__}: {text}", details=traceback.format_exc())
     # PyTorch reports a failed allocation as a RuntimeError.
     no_memory = isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text
     if no_memory or isinstance(error, FloatingPointError):
-        kind = "unlucky"
-    else:
-        kind = "refused" if isinstance(error, SweepError) else "error"
-    explained = text and isinstance(error, SweepError | ValueError | FloatingPointError)
-    return Failed(text if explained else f"{type(error).__name__}: {text}", kind, traceback.format_exc())
+        return failed("unlucky")
+    # Libraries wrap these in errors of their own.
+    if any(os.strerror(number) in text for number in (errno.ENOSPC, errno.EDQUOT)):
+        return failed("no space")
+    return failed("refused" if isinstance(error, SweepError) else "error")
 
 
 def preload(module: str, report: Report) -> None:
@@ -78,7 +84,7 @@ def serve(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     """Run jobs until told None."""
 
     def report(step: int, metrics: dict[str, float]) -> None:
-        send(Progress(step, metrics))
+        send(EpochReport(step, metrics))
         if receive():
             raise TrialPruned
 

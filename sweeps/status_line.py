@@ -7,7 +7,7 @@ from optuna.trial import FrozenTrial, TrialState
 from tqdm import tqdm
 
 
-class Tally:
+class StatusLine:
     def __init__(self, trials: list[FrozenTrial], total: int | None, metric: str, maximize: bool) -> None:
         self.metric, self.sign = metric, 1 if maximize else -1
         self.states: Counter[TrialState] = Counter()

@@ -15,9 +15,9 @@ from typing import Any
 from joblib import cpu_count
 from tqdm import tqdm
 
-from sweeps.pool import Pool
 from sweeps.settings import Settings
-from sweeps.worker import DIED, Outcome, Progress, serve
+from sweeps.workers.pool import Pool
+from sweeps.workers.worker import DIED, EpochReport, Outcome, serve
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 # glibc would hand each step's tensors back to the system, and fault them in again for the next.
@@ -86,7 +86,7 @@ class ProcessPool(Pool):
         with suppress(ConnectionError):  # `_receive` reports the death
             self.workers[slot][1].send(message)
 
-    def _receive(self, timeout: float) -> list[tuple[int, Progress | Outcome]]:
+    def _receive(self, timeout: float) -> list[tuple[int, EpochReport | Outcome]]:
         ready = wait([connection for _, connection in self.workers.values()], timeout)
         events = []
         for slot, (process, connection) in self.workers.items():

@@ -29,7 +29,7 @@ def centred_ranks(scores: np.ndarray) -> np.ndarray:
     return wins * 3**0.5 / max(len(scores), 1)
 
 
-class Surface:
+class Surrogate:
     """Points are [points, parameters] positions from 0 to 1, and NaN where a parameter does not apply.
 
     `choices` has the number of each parameter's choices, or 0 for a number.
@@ -53,8 +53,8 @@ class Surface:
     def expected(self, points: np.ndarray) -> np.ndarray:
         return self._prior(points) + self._link(points)[:, self.known] @ self.weights
 
-    def doubt(self, points: np.ndarray) -> np.ndarray:
-        """The standard deviation. Running trials lessen it already, which keeps workers from trying one spot twice."""
+    def standard_deviation(self, points: np.ndarray) -> np.ndarray:
+        """Running trials lessen it already, which keeps workers from trying one spot twice."""
         link = self._link(points)
         return np.sqrt(1 - (link * np.linalg.solve(self.covariance, link.T).T).sum(1))
 
@@ -79,5 +79,5 @@ class Surface:
         return np.nan_to_num(points[:, self.choices == 0] - 0.5)
 
     def _prior(self, points: np.ndarray) -> np.ndarray:
-        """Whoever writes a range expects the best inside it. So leads go to an edge only on evidence."""
+        """Whoever writes a range expects the best inside it. So full trials go to an edge only on evidence."""
         return -MIDDLE * (self._offsets(points) ** 2).sum(1) / self.dilution

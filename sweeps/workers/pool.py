@@ -9,11 +9,10 @@ from typing import Any, Self, TypeVar
 import cloudpickle
 
 from sweeps.errors import SweepError
-from sweeps.settings import Settings
-from sweeps.worker import Done, Failed, Job, Outcome, Progress, lasting, preload
+from sweeps.workers.worker import Done, EpochReport, Failed, Job, Outcome, lasting, preload
 
 Tag = TypeVar("Tag", bound=Hashable)
-ShouldStop = Callable[[Progress], bool]
+ShouldStop = Callable[[EpochReport], bool]
 
 
 class Pool(ABC):
@@ -34,7 +33,7 @@ class Pool(ABC):
     def _send(self, slot: int, message: Any) -> None: ...
 
     @abstractmethod
-    def _receive(self, timeout: float) -> list[tuple[int, Progress | Outcome]]: ...
+    def _receive(self, timeout: float) -> list[tuple[int, EpochReport | Outcome]]: ...
 
     @abstractmethod
     def close(self) -> None: ...
@@ -67,7 +66,7 @@ class Pool(ABC):
             self.poll()
         return self._prepared[len(self._preparations) - 1]
 
-    def submit(self, tag: Any, job: Job, should_stop: ShouldStop = lambda progress: False) -> None:
+    def submit(self, tag: Any, job: Job, should_stop: ShouldStop = lambda report: False) -> None:
         """Give `job` to an idle worker."""
         slot = self.idle.popleft()
         self.busy[slot] = tag, should_stop
@@ -77,7 +76,7 @@ class Pool(ABC):
         """Answer the workers, waiting a moment for one. Returns the tags and outcomes of the jobs that ended."""
         ended = []
         for slot, event in self._receive(timeout=0.5):
-            if isinstance(event, Progress):
+            if isinstance(event, EpochReport):
                 self._send(slot, self.busy[slot][1](event))
                 continue
             if slot in self.busy:
@@ -117,17 +116,3 @@ class Pool(ABC):
                     waiting.append(tag)
                 else:
                     yield tag, outcome
-
-
-def open_pool(settings: Settings, module: str, use_gpus: bool) -> Pool:
-    """The workers that `settings` ask for. Each begins by importing `module`.
-
-    Without `use_gpus`, this machine's GPUs have no say in how many there are.
-    """
-    if settings.ray_address:
-        from sweeps.cluster import RayPool
-
-        return RayPool(settings, module)
-    from sweeps.processes import ProcessPool
-
-    return ProcessPool(settings, module, use_gpus)

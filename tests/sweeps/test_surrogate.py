@@ -9,8 +9,8 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
 from sweeps.dimensions import value_at
-from sweeps.screening import design_value, promising
-from sweeps.surface import FULL_SPREAD, LEVEL, MIDDLE, NOISE, REACH, Result, Surface
+from sweeps.warm_start.design import design_value, promising
+from sweeps.warm_start.surrogate import FULL_SPREAD, LEVEL, MIDDLE, NOISE, REACH, Result, Surrogate
 
 SPANS = {
     "up": FloatDistribution(1e-4, 1, log=True),
@@ -25,7 +25,7 @@ SPANS = {
 @settings(derandomize=True)
 @given(st.sampled_from(list(SPANS.values())), st.floats(0, 0.999))
 def test_every_position_is_a_value_that_optuna_accepts(span, position):
-    assert span._contains(span.to_internal_repr(value_at(span, position)))
+    create_trial(params={"x": value_at(span, position)}, distributions={"x": span}, value=0)  # raises if it does not
 
 
 def scouted(rows, seed, spans=SPANS):
@@ -38,7 +38,7 @@ def most_promising(rows, results, seed, spans=SPANS):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_first_lead_follows_what_matters_though_a_scout_diverged(seed):
+def test_the_first_full_trial_follows_what_matters_though_a_scout_diverged(seed):
     rows = scouted(60, seed)
     scores = [np.log10(row["up"]) - row["down"] / 25 + 2 * (row["kind"] is None) for row in rows]
     scores[np.argmin(scores)] = -np.inf
@@ -47,20 +47,20 @@ def test_the_first_lead_follows_what_matters_though_a_scout_diverged(seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_leads_find_what_shows_only_in_full(seed):
+def test_full_trials_find_what_shows_only_in_full(seed):
     spans = dict.fromkeys(["early", "late", "idle"], FloatDistribution(0, 1))
     rows = scouted(12, seed, spans)
     results = [Result(False, -abs(row["early"] - 0.7)) for row in rows]
-    for lead in range(12):
-        rows.append(most_promising(rows, results, [seed, lead], spans))
+    for index in range(12):
+        rows.append(most_promising(rows, results, [seed, index], spans))
         results.append(Result(True, -abs(rows[-1]["early"] - 0.7) - abs(rows[-1]["late"] - 0.15)))
     assert max(result.score for result in results[12:]) > -0.15  # what scouts can tell is worth -0.35
 
 
-def test_the_surface_is_scikit_learns_gaussian_process():
+def test_the_surrogate_is_scikit_learns_gaussian_process():
     rng = np.random.default_rng(0)
     tried, points, scores = rng.random((9, 2)), rng.random((5, 2)), rng.random(8)
-    surface = Surface(tried, [*(Result(True, score) for score in scores), Result(True, None)], np.zeros(2, int))
+    surrogate = Surrogate(tried, [*(Result(True, score) for score in scores), Result(True, None)], np.zeros(2, int))
 
     def prior(rows):
         return -MIDDLE * ((rows - 0.5) ** 2).sum(1) / 2**0.5
@@ -70,12 +70,12 @@ def test_the_surface_is_scikit_learns_gaussian_process():
     process = GaussianProcessRegressor(kernel, alpha=NOISE, optimizer=None)
     process.fit(tried[:8], ranks - prior(tried[:8]))
     level = LEVEL * process.alpha_.sum()  # the same at every point, so it is left out
-    assert surface.expected(points) == pytest.approx(process.predict(points) - level + prior(points))
+    assert surrogate.expected(points) == pytest.approx(process.predict(points) - level + prior(points))
 
 
-def test_a_running_trial_lessens_the_doubt_around_it_and_changes_no_expectation():
+def test_a_running_trial_lessens_the_uncertainty_around_it_and_changes_no_expectation():
     tried, results, spot = np.array([[0.1], [0.3]]), [Result(False, 1), Result(False, 2)], np.array([[0.9]])
-    before = Surface(tried, results, np.array([0]))
-    during = Surface(np.vstack([tried, spot]), [*results, Result(True, None)], np.array([0]))
-    assert during.doubt(spot) < before.doubt(spot)
+    before = Surrogate(tried, results, np.array([0]))
+    during = Surrogate(np.vstack([tried, spot]), [*results, Result(True, None)], np.array([0]))
+    assert during.standard_deviation(spot) < before.standard_deviation(spot)
     assert during.expected(spot) == pytest.approx(before.expected(spot))

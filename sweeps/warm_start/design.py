@@ -9,10 +9,10 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial
 
 from sweeps.dimensions import position_of, value_at
-from sweeps.surface import Result, Surface
+from sweeps.warm_start.surrogate import Result, Surrogate
 
 CANDIDATES, ROUNDS = 300, 2
-CURIOSITY = 2  # a point is as promising as its expected rank, plus this many standard deviations
+EXPLORATION = 2  # a point is as promising as its expected rank, plus this many standard deviations
 STRIDE = 0.15  # the spread of a number's move in one round, as a share of its range
 SWITCH = 0.3  # the chance that a choice is drawn again in one round
 
@@ -39,15 +39,15 @@ def promising(
             for trial in trials
         ]
     )
-    surface = Surface(tried, results, choices)
+    surrogate = Surrogate(tried, results, choices)
 
-    # A dozen results say little about points far from them, so the hunt starts at the best one and stays near.
-    points = np.nan_to_num(tried[np.argsort(-surface.expected(tried))], nan=0.5)
+    # A dozen results say little about points far from them, so the candidates start at the best one and stay near.
+    points = np.nan_to_num(tried[np.argsort(-surrogate.expected(tried))], nan=0.5)
     for _ in range(ROUNDS):
         shape = CANDIDATES, len(spans)
         moved = points[0] + rng.normal(0, STRIDE, shape)
         switched = np.where(rng.random(shape) < SWITCH, rng.random(shape), points[0])
         points = np.where(choices > 0, switched, moved).clip(0, 1 - 1e-9)
-        points = points[np.argsort(-surface.expected(points) - CURIOSITY * surface.doubt(points))]
+        points = points[np.argsort(-surrogate.expected(points) - EXPLORATION * surrogate.standard_deviation(points))]
     for point in points:
         yield {name: value_at(span, position) for (name, span), position in zip(spans.items(), point, strict=True)}

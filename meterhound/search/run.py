@@ -4,25 +4,27 @@ import shlex
 from pathlib import Path
 
 from meterhound.search import checks
+from meterhound.search.commands import train_command
 from meterhound.search.jobs import DescribeExam
 from meterhound.search.plan import Plan
-from meterhound.search.start import command
+from meterhound.search.resume import keep_settings, record_settings
 from meterhound.search.winner import choose_winner
 from sweeps.passwords import without_password
-from sweeps.pool import Pool
-from sweeps.request import Request
+from sweeps.request import SweepRequest
 from sweeps.search import Search
 from sweeps.space import Space
 from sweeps.study import open_study
+from sweeps.workers.pool import Pool
 
 
-def conduct(request: Request, pool: Pool, experiment: str) -> None:
+def run_search(request: SweepRequest, pool: Pool, experiment: str) -> None:
     plan, space, storage = Plan(request, experiment), Space(request), request.settings.storage
     checks.check_request(plan, space)
+    checks.check_folder(plan.folder)
     with open_study(plan.folder, request.settings, plan.objectives) as study:
         study.require_same("search space", space.describe())
-        plan.keep_defaults(study.user_attrs.get("settings", {}), space)
-        study.require_same("settings", checks.lasting_settings(plan.config), new_keys=True)
+        keep_settings(study, request)
+        plan = Plan(request, experiment)  # with the settings that the study keeps
         plan.exam = pool.prepare(DescribeExam(experiment, plan.config, plan.folder))
         fingerprints = {
             "the files' fingerprint": plan.exam["files"],
@@ -30,14 +32,15 @@ def conduct(request: Request, pool: Pool, experiment: str) -> None:
         }
         study.require_same("data", fingerprints)
         checks.check_metrics(plan)
+        record_settings(study, request)
 
         data = "simulated data" if plan.exam["simulated"] else "your data"
         print(f"Searching for the best {' and '.join(plan.objectives)} on {data}, {pool.size} at a time.")
         hint = " (and the password in PGPASSWORD)" if storage and without_password(storage) != storage else ""
-        print(f"To resume{hint}: {command(request.resume_arguments())}", flush=True)
+        print(f"To resume{hint}: {train_command(request.resume_arguments())}", flush=True)
         if warning := checks.few_positives_warning(plan.exam):
             print(warning, flush=True)
-        Search(study, space, pool, plan.task()).run()
+        Search(study, space, pool, plan.job, plan.objectives, plan.watched).run()
         winner = choose_winner(study, plan, pool)
 
         # Plotting libraries would have held up the first trial.

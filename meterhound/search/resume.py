@@ -1,0 +1,59 @@
+"""A study resumes under the settings that it began with, whatever a later release's defaults are."""
+
+from typing import Any
+
+from meterhound.search import format_1
+from sweeps.overrides import ABSENT, as_override, differences, flattened
+from sweeps.request import SweepRequest
+from sweeps.study import FORMAT, Study, refuse_changes
+
+# These say where a search runs, and what it reports. The data is known by its fingerprint, wherever it lies.
+FREE_KEYS = (
+    "logger",
+    "paper",
+    "comparisons",
+    "data.path",
+    "trainer.accelerator",
+    "trainer.devices",
+    "trainer.enable_progress_bar",
+)
+
+
+def within(key: str, blocks: tuple[str, ...]) -> bool:
+    return any(f"{key}.".startswith(f"{block}.") for block in blocks)
+
+
+def lasting_settings(request: SweepRequest) -> dict[str, Any]:
+    """The settings that must stay the same for old and new trials to be comparable."""
+    return {key: value for key, value in flattened(request.configure({})).items() if not within(key, FREE_KEYS)}
+
+
+def chosen_groups(request: SweepRequest) -> dict[str, str | None]:
+    return {group: choice for group, choice in request.choices.items() if not group.startswith(("hydra/", "logger"))}
+
+
+def keep_settings(study: Study, request: SweepRequest) -> None:
+    """Refuse what the user has changed by name. Where only a default differs, the study's value takes its place."""
+    stored, now = study.user_attrs, lasting_settings(request)
+    if "settings" not in stored:
+        return
+    began, typed = stored["settings"], request.typed_keys()
+    if stored["format"] == 1:
+        began, typed = format_1.settings(stored, now), (*typed, *format_1.NAMING_KEYS)
+    groups = differences(stored.get("groups", {}), chosen_groups(request))
+    refuse_changes("configs", {group: pair for group, pair in groups.items() if ABSENT not in pair})
+    changes = differences(began, now)
+    refuse_changes("settings", {key: pair for key, pair in changes.items() if within(key, typed)})
+    # A key that is new takes its default, and where a class lives is for the release to say.
+    request.keep({key: began[key] for key in changes if key in began and not (key.endswith("_target_") and key in now)})
+    if request.kept:
+        print("The study keeps its own", *(as_override(*item) for item in request.kept.items()))
+
+
+def record_settings(study: Study, request: SweepRequest) -> None:
+    """Once nothing can refuse the search any more, so that the release that began a refused study still opens it."""
+    if study.user_attrs["format"] == 1:
+        format_1.rename_tags(study)
+    study.set_user_attr("settings", lasting_settings(request))
+    study.set_user_attr("groups", chosen_groups(request))
+    study.set_user_attr("format", FORMAT)
