@@ -3,6 +3,7 @@ defaults:
   - objective: bdr
   - data: cer_weekly
   - model: lstm_wnn
+  - callbacks: default
   - logger: wandb
   - experiment: null
   - search: null
@@ -19,9 +20,9 @@ data:
   until: null       # ignore everything after this date
   simulator: {}
   split: customer   # customer, time or rows
-  test_share: 0.15  # 0: no test part
+  test_share: 0.15  # 0: no test split
   val_share: 0.15
-  folds: 1          # above 1: each fold is the test part in turn
+  folds: 1          # above 1: each fold is the test split in turn
   repeats: 1        # above 1: the split is drawn again
   exam:
     seed: 0
@@ -41,12 +42,12 @@ objective:
 monitor: average_precision  # the validation metric that chooses the epoch to keep
 patience: 5                 # epochs without gain before stopping; null: keep the last epoch
 check_growth: 0             # validate only once the epochs have grown by this share since the last time
-refit: false                # with no test part, train again on the validation part too
+refit: false                # with no test split, train again on the validation split too
 threshold: null             # a fixed threshold, in place of objective.min_dr's
 prevalence: 0.01            # the share of thieves in the field, for probabilities and false visits
 tiers: [100, 200, 300, 500, 800, 1300]
 
-paper: {}        # published figures, for the report
+paper: {}        # published results, for the report
 comparisons: {}  # other protocols to run and report beside this one
 
 # Any other argument of Lightning's Trainer can be added, as +trainer.NAME=VALUE.
@@ -56,7 +57,7 @@ trainer:
   devices: 1
   num_nodes: 1
   strategy: auto
-  precision: 32-true
+  precision: 32-true  # or bf16-mixed or 16-mixed, for a network's training steps
   gradient_clip_val: null
   enable_progress_bar: true
 

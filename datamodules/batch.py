@@ -18,6 +18,8 @@ LABEL_KEYS = ("label", "customer", "weight", "series_weight", "trusted", "inject
 # A label is an index into ("normal", *InputSpec.causes). Theft is always the last cause.
 VERDICTS = ("normal", *CAUSES, "undecided", "conflict")
 
+SCORING_BATCH = 2048
+
 
 @dataclass(frozen=True)
 class InputSpec:

@@ -82,6 +82,8 @@ class Ensemble(EstimatorDetector):
     ) -> None:
         super().__init__()
         before = before or {}
+        if both := before.keys() & models.keys():
+            raise SettingError(f"A step in model.before and one of model.models are both named {min(both)}.")
         shares, shared = split_shares(settings, list(models))
         blocks = distributed(shared, before | models)
         self.weights, self.average, self.cause_weight = weights_of(shares, list(models)), average, cause_weight

@@ -1,6 +1,7 @@
 """The adapter for models without gradients: one training step sees all the samples, and there is no loss."""
 
 from abc import abstractmethod
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -54,8 +55,27 @@ class EstimatorDetector(Detector):
     def predict(self, samples: Arrays) -> np.ndarray:
         """[rows, causes] or [rows], in 0..1."""
 
+    def setup(self, stage: str) -> None:
+        super().setup(stage)
+        self.trainer.num_sanity_val_steps = 0  # until it is fitted, it cannot score
+
     def training_step(self, batch: Batch) -> None:
-        self.learned = self.fit(_arrays(batch), seed=int(torch.randint(2**31 - 1, ())))
+        if self.trainer.num_training_batches != 1:
+            raise SettingError(f"{type(self).__name__} is fitted in one step: keep data.batch_size=null.")
+        with torch.autocast(self.trainer.strategy.root_device.type, enabled=False):
+            self.learned = self.fit(_arrays(batch), seed=int(torch.randint(2**31 - 1, ())))
+        self.optimizers().step()  # type: ignore[union-attr]  # Lightning saves a checkpoint only after a step
+        self.trainer.should_stop = True
+
+    def to(self, *_: Any, **__: Any) -> Self:
+        """It works on NumPy's arrays, and so stays on the CPU under any Trainer."""
+        return self
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["learned"] = self.export()
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.restore(checkpoint["learned"])
 
     def configure_optimizers(self) -> None:
         return None

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from datamodules.batch import Batch, InputSpec
+from lightning_modules.callbacks import RunningAverage
 from lightning_modules.detector import checked
 from lightning_modules.layers.stacked import StackedConvolution, StackedLinear
 from lightning_modules.layers.standardise import Standardise
@@ -72,12 +73,12 @@ class LenetDnnNetwork(TwoPartNetwork):
     def beside_table(self, first_logit: Tensor, table: Tensor) -> Tensor:
         return torch.cat([8 * first_logit.sigmoid()[:, None] - 2, self.standardise(table.asinh())], dim=1)
 
-    def settle(self, batch: Batch) -> Tensor:
+    def encode(self, batch: Batch) -> Tensor:
         """series [rows, 3, 31], table [rows, 20] → [rows, 21]."""
         return self.beside_table(self.lenets(batch["series"]).mean(0), batch["table"])
 
-    def finish(self, settled: Tensor) -> Tensor:
-        return self.second(settled)
+    def finish(self, encoded: Tensor) -> Tensor:
+        return self.second(encoded)
 
 
 class LenetDnn(TwoPartDetector):
@@ -86,7 +87,6 @@ class LenetDnn(TwoPartDetector):
     tasks = ("monthly",)
     needs = ("series", "table")
     scoring_settings = ("channels", "dense", "hidden", "folds")
-    learner: LenetDnnNetwork
     network: LenetDnnNetwork
 
     @checked
@@ -104,22 +104,25 @@ class LenetDnn(TwoPartDetector):
         self.first_stage_epochs = first_stage_epochs
 
     def is_complete(self, epoch: int) -> bool:
-        return epoch >= min(self.first_stage_epochs, (self.trainer.max_epochs or 1) - 1)
+        last = (self.trainer.max_epochs or 0) - 1  # negative where there is no limit
+        return epoch >= self.first_stage_epochs or 0 <= last <= epoch
 
     def on_train_epoch_start(self) -> None:
         if self.is_complete(self.current_epoch):  # the first stage rests at its average
-            self.learner.lenets.load_state_dict(self.network.lenets.state_dict())
+            for averaging in self.callbacks_of(RunningAverage):
+                self.network.lenets.load_state_dict(averaging.average.network.lenets.state_dict())
+        super().on_train_epoch_start()
 
-    def settle(self, batch: Batch, training: bool) -> Tensor:
+    def encode(self, batch: Batch, training: bool) -> Tensor:
         if not training:
-            return super().settle(batch, training)
+            return super().encode(batch, training)
         suspicion = self.network.lenets.out_of_fold(batch["series"], batch["customer"])
         return self.network.beside_table(suspicion, batch["table"])
 
     def loss(self, batch: Batch) -> Tensor:
         if self.is_complete(self.current_epoch):
             return super().loss(batch)
-        lenets = self.learner.lenets
+        lenets = self.network.lenets
         logits = lenets(batch["series"], self.trains_in_bfloat16)
         losses = functional.binary_cross_entropy_with_logits(
             logits, batch["label"].float().expand_as(logits), reduction="none"

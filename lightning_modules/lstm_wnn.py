@@ -36,15 +36,15 @@ class LstmWnnNetwork(TwoPartNetwork):
         sizes = [widths[-1], *hidden]
         self.head = nn.Sequential(*(WaveletLayer(*pair, wavelet) for pair in pairwise(sizes)), nn.Linear(sizes[-1], 2))
 
-    def settle(self, batch: Batch) -> Tensor:
+    def encode(self, batch: Batch) -> Tensor:
         """week [rows, 7, 48] → the first LSTM's steps, end to end."""
         week = batch["week"]
         return self.standardise(self.front_end(week) if self.front_end else log_load(week)).flatten(1)
 
-    def finish(self, settled: Tensor) -> Tensor:
+    def finish(self, encoded: Tensor) -> Tensor:
         """The LSTMs run in the precision that they are given."""
-        values = settled
-        with torch.autocast("cpu", torch.bfloat16, enabled=settled.dtype == torch.bfloat16):
+        values = encoded
+        with torch.autocast("cpu", torch.bfloat16, enabled=encoded.dtype == torch.bfloat16):
             for lstm in self.cascade:
                 values = lstm(in_steps(values, lstm.input_size))[1][0][0]  # type: ignore[arg-type]
         return self.head(values.to(self.standardise.mean.dtype))
@@ -69,6 +69,6 @@ class LstmWnn(TwoPartDetector):
         slots = spec.shapes["week"][-1]
         super().__init__(LstmWnnNetwork(slots, widths, readings_per_step, hidden, wavelet, front_end), **training)
 
-    def settle(self, batch: Batch, training: bool) -> Tensor:
-        settled = super().settle(batch, training)
-        return settled.bfloat16() if self.trains_in_bfloat16 else settled
+    def encode(self, batch: Batch, training: bool) -> Tensor:
+        encoded = super().encode(batch, training)
+        return encoded.bfloat16() if self.trains_in_bfloat16 else encoded

@@ -73,25 +73,25 @@ class MultiColumn(NetworkDetector):
         super().__init__(Columns(len(spec.causes), layers, degree), **training)
         self.false_below, self.true_above, self.reducer_epochs = false_below, true_above, reducer_epochs
 
+    @torch.no_grad()
     def forward(self, batch: Batch) -> Tensor:
         return self.network(batch)
 
     def loss(self, batch: Batch) -> Tensor:
-        """Cross-entropy on the reducers; later also absolute error through the binarisers, which drives out doubt."""
-        logits = self.learner.reduce(batch)  # type: ignore[operator]
+        """Cross-entropy on the reducers; later also absolute error through the binarisers, towards 0 or 1."""
+        logits = self.network.reduce(batch)  # type: ignore[operator]
         wanted = functional.one_hot(batch["label"], len(logits) + 1).T[1:, :, None].double()
         losses = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
         if self.current_epoch >= self.reducer_epochs:
-            losses = losses + BINARISER_WEIGHT * (self.learner.binariser(logits) - wanted).abs()  # type: ignore[operator]
+            losses = losses + BINARISER_WEIGHT * (self.network.binariser(logits) - wanted).abs()  # type: ignore[operator]
         return self.weighted(losses.sum((0, 2)), batch)
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
+    def parameter_groups(self) -> list[dict[str, Any]]:
         """Weight decay would flatten the binarisers' step, and so cause self-faults."""
-        groups = [
-            {"params": self.learner.get_submodule(name).parameters(), "weight_decay": decay}
+        return [
+            {"params": self.network.get_submodule(name).parameters(), "weight_decay": decay}
             for name, decay in (("reducer", self.weight_decay), ("binariser", 0))
         ]
-        return torch.optim.AdamW(groups, self.learning_rate, fused=True)
 
     def verdicts(self, outputs: Tensor) -> Tensor:
         true = outputs > self.true_above

@@ -35,14 +35,14 @@ def built(value: Any) -> Any:
 
 
 def is_trusted(name: str) -> bool:
-    """Beyond skops' own list: scikit-learn's classes and its scores of features. No other function can be loaded."""
+    """Beyond skops' own list: scikit-learn's classes, metrics and scores of features, and no other function."""
     if not name.startswith("sklearn."):
-        return name in ("numpy.dtype", "scipy.interpolate._bsplines.BSpline")
+        return name == "numpy.dtype"
     try:
         found = resolve_name(name)
     except (ImportError, AttributeError, ValueError):
         return False
-    home = "sklearn." if isinstance(found, type) else "sklearn.feature_selection."
+    home = "sklearn." if isinstance(found, type) else ("sklearn.feature_selection.", "sklearn.metrics.")
     return getattr(found, "__module__", "").startswith(home)
 
 

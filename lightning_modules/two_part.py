@@ -1,7 +1,6 @@
 """Networks whose first part no longer learns, so that it can be worked out ahead of the steps that use it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -12,7 +11,7 @@ from lightning_modules.detector import checked
 from lightning_modules.layers.standardise import fit_standardisers
 from lightning_modules.network import NetworkDetector
 
-SETTLED = "settled"
+ENCODED = "encoded"
 CACHED_ROWS = 1024  # about what a processor's cache holds
 
 
@@ -23,44 +22,60 @@ def has_fast_bfloat16() -> bool:
 
 class TwoPartNetwork(nn.Module, ABC):
     @abstractmethod
-    def settle(self, batch: Batch) -> Tensor:
+    def encode(self, batch: Batch) -> Tensor:
         """The first part: a batch → [rows, values]."""
 
     @abstractmethod
-    def finish(self, settled: Tensor) -> Tensor:
+    def finish(self, encoded: Tensor) -> Tensor:
         """The second: [rows, values] → logits [rows, 2]."""
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.finish(batch[SETTLED] if SETTLED in batch else self.settle(batch))
+        return self.finish(batch[ENCODED] if ENCODED in batch else self.encode(batch))
 
 
 class TwoPartDetector(NetworkDetector):
-    learner: TwoPartNetwork
     network: TwoPartNetwork
 
     @checked
     def __init__(self, network: TwoPartNetwork, bfloat16: bool = False, **training: Any) -> None:
         super().__init__(network, **training)
         self._may_round = bfloat16 and has_fast_bfloat16()
+        self._cached_validation: dict[int, Batch] = {}
 
     @property
     def trains_in_bfloat16(self) -> bool:
         return self._may_round and self.device.type == "cpu"
 
-    def prepare(self, training_batch: Callable[[], Batch]) -> None:
-        fit_standardisers(self.learner, training_batch(), self.learner.settle)
-        self.network.load_state_dict(self.learner.state_dict())
+    def fit_scalers(self, batch: Batch) -> None:
+        fit_standardisers(self.network, batch, self.network.encode)
 
-    def settle(self, batch: Batch, training: bool) -> Tensor:
-        return self.network.settle(batch)
+    def encode(self, batch: Batch, training: bool) -> Tensor:
+        return self.network.encode(batch)
 
     @torch.no_grad()
     def precomputed(self, batch: Batch, training: bool) -> Batch:
-        if SETTLED in batch or not self.is_complete(self.current_epoch):
+        if ENCODED in batch or not self.is_complete(self.current_epoch):
             return batch
         batch = {name: values.to(self.device) for name, values in batch.items()}
-        settled = torch.cat([self.settle(piece, training) for piece in Batches(batch, CACHED_ROWS)])
-        return {name: batch[name] for name in LABEL_KEYS if name in batch} | {SETTLED: settled}
+        with torch.autocast(self.device.type, enabled=False):
+            encoded = torch.cat([self.encode(piece, training) for piece in Batches(batch, CACHED_ROWS)])
+        return {name: batch[name] for name in LABEL_KEYS if name in batch} | {ENCODED: encoded}
 
     def loss(self, batch: Batch) -> Tensor:
         return super().loss(self.precomputed(batch, training=True))
+
+    def on_train_epoch_start(self) -> None:
+        super().on_train_epoch_start()
+        loader = self.trainer.train_dataloader
+        if isinstance(loader, Batches) and self.trainer.datamodule:  # type: ignore[attr-defined]
+            loader.whole = self.precomputed(loader.whole, training=True)  # made for this epoch, so ours to change
+
+    def validation_step(self, batch: Batch, batch_idx: int = 0) -> dict[str, Tensor]:
+        if self.trainer.state.fn == "fit" and not self.trainer.sanity_checking and self.is_complete(self.current_epoch):
+            if batch_idx not in self._cached_validation:
+                self._cached_validation[batch_idx] = self.precomputed(batch, training=False)
+            batch = self._cached_validation[batch_idx]
+        return super().validation_step(batch)
+
+    def teardown(self, stage: str) -> None:
+        self._cached_validation.clear()

@@ -1,8 +1,7 @@
 """A layered network that is fed by a first-stage classifier."""
 
-from collections.abc import Callable
 from itertools import pairwise
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -41,6 +40,7 @@ class HierarchicalNn(NetworkDetector):
 
     tasks = ("weekly",)
     scoring_settings = ("hidden",)
+    network: HierarchicalNetwork
 
     @checked
     def __init__(
@@ -54,12 +54,10 @@ class HierarchicalNn(NetworkDetector):
         super().__init__(HierarchicalNetwork(spec, hidden, dropout), **training)
         self.first_stage_c = first_stage_c
 
-    def prepare(self, training_batch: Callable[[], Batch]) -> None:
-        batch = {name: values.cpu() for name, values in training_batch().items()}
-        super().prepare(lambda: batch)
-        learner = cast(HierarchicalNetwork, self.learner)
-        features = learner.inputs(batch).double().numpy()
-        weights, bias = linear_classifier(features, batch["label"].numpy(), batch["weight"].numpy(), self.first_stage_c)
-        learner.first_weights.copy_(torch.from_numpy(weights))
-        learner.first_bias.copy_(torch.from_numpy(bias))
-        self.network.load_state_dict(learner.state_dict())
+    def fit_scalers(self, batch: Batch) -> None:
+        batch = {name: values.cpu() for name, values in batch.items()}
+        super().fit_scalers(batch)
+        features, label, weight = self.network.inputs(batch).double(), batch["label"], batch["weight"]
+        weights, bias = linear_classifier(features.numpy(), label.numpy(), weight.numpy(), self.first_stage_c)
+        self.network.first_weights.copy_(torch.from_numpy(weights))
+        self.network.first_bias.copy_(torch.from_numpy(bias))

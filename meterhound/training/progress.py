@@ -6,12 +6,10 @@ from typing import Any
 from lightning.pytorch import Callback, LightningModule, Trainer
 from tqdm import tqdm
 
-from meterhound.training.examiner import Examiner
-
 
 class Progress(Callback):
-    def __init__(self, title: str, examiner: Examiner) -> None:
-        self.title, self.examiner = title, examiner
+    def __init__(self, title: str, monitor: str) -> None:
+        self.title, self.monitor = title, monitor
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.bar = tqdm(
@@ -27,10 +25,9 @@ class Progress(Callback):
         done = trainer.current_epoch + (step[-1] + 1) / trainer.num_training_batches
         self.bar.update(done - self.bar.n)
 
-    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
-        key = f"val/{self.examiner.config['monitor']}"
-        if key in self.examiner.history[-1]:
-            self.bar.set_postfix_str(f"{key} {self.examiner.history[-1][key]:.3f}", refresh=False)
+    def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
+        if not trainer.sanity_checking:
+            self.bar.set_postfix_str(f"{self.monitor} {trainer.callback_metrics[self.monitor]:.3f}", refresh=False)
 
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
         self.bar.close()

@@ -18,6 +18,7 @@ from lightning_modules.baselines.fuzzy import LOWEST_SUSPECT, Fuzzy, infer, lear
 from lightning_modules.baselines.hierarchical_nn import HierarchicalNn
 from lightning_modules.baselines.os_elm import OsElm, RecursiveLeastSquares
 from lightning_modules.baselines.svm import Svm
+from lightning_modules.estimator import rows_by_weight
 from lightning_modules.tree_arrays import theft_share, tree_arrays
 
 SPEC = InputSpec({"features": (5,)}, ("theft",))
@@ -121,10 +122,46 @@ def test_fuzzy_preselects_its_recall_and_chooses_the_parameters_that_matter():
 
 def test_the_hierarchical_network_is_fed_by_a_logistic_regression():
     model = HierarchicalNn(SPEC, first_stage_c=1, hidden=[8], dropout=0, learning_rate=0.01)
-    model.prepare(lambda: {name: torch.tensor(values) for name, values in TRAIN.items()})
+    weight = np.linspace(0, 2, 600, dtype=np.float32)
+    model.prepare(lambda: {name: torch.tensor(values) for name, values in (TRAIN | {"weight": weight}).items()})
     fresh = {"features": torch.tensor(FRESH["features"])}
-    expected = LogisticRegression(tol=1e-8).fit(SCALED_TRAIN, TRAIN["label"]).predict_proba(SCALED_FRESH)[:, 1]
+    expected = LogisticRegression(tol=1e-8).fit(SCALED_TRAIN, TRAIN["label"], weight).predict_proba(SCALED_FRESH)[:, 1]
     assert model.network.first_stage(model.network.inputs(fresh)).numpy() == pytest.approx(expected, abs=1e-3)
     before = model(fresh)
     model.network.first_bias += 1
     assert not torch.allclose(model(fresh), before)
+
+
+WEIGHTED = {
+    "svm": lambda: Svm(SPEC, gamma=2),
+    "decision_tree": lambda: DecisionTree(SPEC, depth=4, min_leaf=5),
+    "os_elm": lambda: OsElm(SPEC, "rbf", nodes=60),
+    "fuzzy": lambda: Fuzzy(SPEC, parameters=2, rules=4),
+}
+
+
+@pytest.mark.parametrize("name", WEIGHTED)
+def test_rows_of_no_weight_teach_a_baseline_nothing(name):
+    """Two rows in three say the opposite of the truth."""
+    wrong = np.arange(600) % 3 > 0
+    train = TRAIN | {"label": TRAIN["label"] ^ wrong}
+    auroc = lambda train: roc_auc_score(FRESH["label"], reopened(WEIGHTED[name], train).predict(FRESH))  # noqa: E731
+    assert auroc(train) < 0.6
+    assert auroc(train | {"weight": np.float32(~wrong)}) > 0.8
+
+
+def test_weighted_os_elm_is_weighted_ridge_regression():
+    weight = np.random.default_rng(0).uniform(0, 3, 600).astype(np.float32)
+    model = reopened(WEIGHTED["os_elm"], TRAIN | {"weight": weight})
+    hidden = model.hidden(model.scaled(TRAIN), model.learned)
+    ridge = Ridge(0.01, fit_intercept=False).fit(hidden, 2 * TRAIN["label"] - 1, weight)
+    assert model.predict(TRAIN) == pytest.approx(expit(ridge.predict(hidden)), abs=1e-4)
+
+
+@given(st.lists(st.integers(0, 50), min_size=1).filter(any))
+def test_rows_repeat_as_often_as_their_weight_says(weights):
+    weight = np.float32(weights)
+    counts = np.bincount(rows_by_weight(weight), minlength=len(weight))
+    assert counts.sum() == len(weight)
+    assert (np.abs(counts - weight / weight.mean()) <= 1.0001).all()
+    assert not counts[weight == 0].any()

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import torch
 from lightning.fabric.accelerators import MPSAccelerator
+from lightning.pytorch import Trainer
 
 from lightning_modules.network import NetworkDetector
-from meterhound.config.components import build_data
+from meterhound.config.components import build_data, build_model
 from meterhound.config.compose import compose, plain
 from tests.core.stand_in_gpu import GPU, StandInGpu
 
@@ -71,3 +72,14 @@ def test_a_model_fitted_in_one_step_stays_on_the_cpu(model, gpu, train):
     with gpu[1]:
         _, found = train(f"model={model} {HOMES} trainer.accelerator=gpu")
     assert found == expected
+
+
+def test_an_estimator_stays_on_the_cpu_under_a_users_trainer(gpu):
+    config = plain(compose(f"model=blend model.trees=5 {HOMES}".split()))
+    data = build_data(config)
+    model = build_model(config, data.input_spec())
+    with gpu[1]:
+        trainer = Trainer(accelerator="gpu", devices=1, max_epochs=1, logger=False, enable_checkpointing=False)
+        trainer.fit(model, datamodule=data)
+    assert trainer.strategy.root_device == gpu[0]
+    assert trainer.callback_metrics["val/auroc"] > 0.6

@@ -1,4 +1,4 @@
-"""Working out a network's settled part ahead must change nothing but the time."""
+"""Working out a network's fixed first part ahead must change nothing but the time."""
 
 import pytest
 import torch
@@ -14,7 +14,7 @@ SMALL = {
 
 @pytest.mark.parametrize("name", SMALL)
 @pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-5), (True, 1e-2)])
-def test_a_stand_in_scores_and_trains_as_the_batch_itself(name, bfloat16, tolerance, monkeypatch):
+def test_cached_features_score_and_train_as_the_batch_itself(name, bfloat16, tolerance, monkeypatch):
     config = plain(compose([f"model={name}", f"model.bfloat16={bfloat16}", *SMALL[name]]))
     data = build_data(config)
     torch.manual_seed(0)
@@ -23,9 +23,9 @@ def test_a_stand_in_scores_and_trains_as_the_batch_itself(name, bfloat16, tolera
     monkeypatch.setattr(model, "is_complete", lambda epoch: True)
     assert len(batch["label"]) > 1024  # more than one piece
 
-    stand_in = model.precomputed(batch, training=False)
-    assert stand_in.keys().isdisjoint(data.input_spec().shapes)
-    assert torch.allclose(model(stand_in), model(batch), atol=tolerance)
+    cached = model.precomputed(batch, training=False)
+    assert cached.keys().isdisjoint(data.input_spec().shapes)
+    assert torch.allclose(model(cached), model(batch), atol=tolerance)
 
     last = lambda whole: {key: values[-100:] for key, values in whole.items()}  # noqa: E731
     ahead = model.loss(last(model.precomputed(batch, training=True)))

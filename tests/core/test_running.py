@@ -93,6 +93,15 @@ def test_a_run_never_overwrites_results(train, refusal):
         (f"{SMALL} data.until=1999", "leaves no readings"),
         (f"{SMALL} data.exam.rate=0", "no thefts"),
         (f"{SMALL} trainer.accelerator=abacus", "abacus"),
+        (f"{SMALL} trainer.precision=bf16-true", "Use 32-true"),
+        (f"{SMALL} trainer.precision=64", "Use 32-true"),
+        (f"{SMALL} +trainer.logger=false", "trainer.logger"),
+        (f"{SMALL} +trainer.limit_val_batches=1", "data.val_share"),
+        (f"{SMALL} +trainer.callbacks=[Timer]", "_target_"),
+        (f"{SMALL} +callbacks.own._target_=pathlib.Path", "not a Callback"),
+        (f"{SMALL} +callbacks.early_stopping.colour=red", "colour"),
+        (f"{SMALL} monitor=accuracy", "monitor=accuracy"),
+        (f"{SMALL} +callbacks.early_stopping.monitor=val/joy", "val/joy"),
     ],
 )
 def test_a_mistake_ends_in_one_line(overrides, named, refusal, tmp_path, capsys):

@@ -19,8 +19,8 @@ def test_a_column_has_81_and_15_nodes_in_double_precision(model):
 
 
 def test_columns_are_independent(model):
-    model.learner({"differences": torch.randn(9, 48).double()})[:, 0].sum().backward()
-    assert all(weights.grad[0].any() and not weights.grad[1:].any() for weights in model.learner.parameters())
+    model.network({"differences": torch.randn(9, 48).double()})[:, 0].sum().backward()
+    assert all(weights.grad[0].any() and not weights.grad[1:].any() for weights in model.network.parameters())
 
 
 def test_a_binarising_node_is_the_papers_formula():
