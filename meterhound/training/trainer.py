@@ -45,25 +45,32 @@ def as_list(given: Any) -> list[Any]:
     return [each for each in (given if isinstance(given, list) else [given]) if each is not None]
 
 
+def instantiated(settings: Config) -> Config:
+    """With the blocks among the values built. Hydra is spared the rest, which would cost each trial 10 ms."""
+    nested = {key: value for key, value in settings.items() if isinstance(value, dict | list)}
+    return settings | instantiate(nested, _convert_="all") if nested else dict(settings)
+
+
 def configured_callbacks(config: Config) -> list[Callback]:
     """Early stopping takes from `monitor` and `patience` what its own block leaves out."""
     callbacks = []
     for block in as_list(config["callbacks"]) + as_list(config["trainer"].get("callbacks")):
         if not isinstance(block, dict):
             raise InputError(f"The callback {block} must be a block, as in {{_target_: {block}}}.")
-        if issubclass(find_class(block, Callback)[0], EarlyStopping):
-            block = {"monitor": f"val/{config['monitor']}", "patience": config["patience"]} | block
-            split, _, metric = block["monitor"].partition("/")
+        found, settings = find_class(block, Callback)
+        if issubclass(found, EarlyStopping):
+            settings = {"monitor": f"val/{config['monitor']}", "patience": config["patience"]} | settings
+            split, _, metric = settings["monitor"].partition("/")
             mode = direction(metric)[:3] if split == "val" else "min"
-            block = {"mode": mode, "check_on_train_epoch_end": split == "train"} | block
-            if block["patience"] is None:
+            settings = {"mode": mode, "check_on_train_epoch_end": split == "train"} | settings
+            if settings["patience"] is None:
                 continue
-        callbacks.append(instantiate(block, _convert_="all"))
+        callbacks.append(found(**instantiated(settings)))
     return callbacks
 
 
 def _arguments(config: Config, own: list[Callback], folder: Path) -> dict[str, Any]:
-    given = instantiate(config["trainer"] | {"callbacks": None}, _convert_="all")
+    given = instantiated(config["trainer"] | {"callbacks": None})
     callbacks, plugins = own + configured_callbacks(config), as_list(given.get("plugins"))
     if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
         plugins.append(WholeCheckpoints())
