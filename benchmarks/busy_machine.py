@@ -7,6 +7,7 @@ Imports and a first run, which fills the caches, are not timed.
 """
 
 import argparse
+import contextlib
 import importlib
 import statistics
 import subprocess
@@ -24,12 +25,15 @@ def main() -> None:
     options = parser.parse_args()
     for name in filter(None, options.import_first.split(",")):
         importlib.import_module(name)
-    import meterhound
+    from meterhound.cli import main as command
+
+    quiet = ["logger=none", "trainer.enable_progress_bar=false"]
 
     def seconds() -> float:
         with tempfile.TemporaryDirectory() as folder:
             started = time.perf_counter()
-            meterhound.train("logger=none", "trainer.enable_progress_bar=false", *options.overrides, folder=folder)
+            with contextlib.redirect_stdout(None):
+                command(["train", *quiet, *options.overrides, f"hydra.run.dir={folder}"])
             return time.perf_counter() - started
 
     seconds()

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from datamodules.errors import InputError
-from meterhound.threads import share_cores
+from meterhound.threads import set_thread_defaults
 
 if TYPE_CHECKING:
     from meterhound.api import Run, load_run, train
 
 __all__ = ["InputError", "Run", "load_run", "train"]
 
-share_cores()
+set_thread_defaults()
 
 
 def __getattr__(name: str) -> Any:

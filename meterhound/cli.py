@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from meterhound.signals import interruptible
+from meterhound.threads import sharing_cores
 
 
 def user_path(text: str) -> Path:
@@ -74,7 +75,8 @@ def dispatch(arguments: list[str]) -> None:
         case "score":
             from meterhound.commands.score import score
 
-            score(**options)
+            with sharing_cores():
+                score(**options)
         case "compare":
             from meterhound.commands.compare import compare
 
@@ -82,7 +84,8 @@ def dispatch(arguments: list[str]) -> None:
         case "reproduce":
             from meterhound.commands.reproduce import reproduce_weekly
 
-            reproduce_weekly(options["out"], options["overrides"])
+            with sharing_cores():
+                reproduce_weekly(options["out"], options["overrides"])
         case "simulate":
             from meterhound.commands.simulate import simulate
 

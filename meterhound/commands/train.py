@@ -17,6 +17,7 @@ from omegaconf import DictConfig, OmegaConf
 from datamodules.errors import InputError
 from meterhound.config.compose import normalised, plain, uninterpolated
 from meterhound.signals import interruptible
+from meterhound.threads import sharing_cores
 from meterhound.tracking.wandb_runs import forget_run_identity
 from sweeps.passwords import without_password
 
@@ -82,7 +83,7 @@ def run_and_summarise(cfg: DictConfig, folder: Path, arguments: list[str]) -> No
     from meterhound.training.run import run_experiment
 
     try:
-        with interruptible():  # again, since a launcher's process has not been through `main`
+        with interruptible(), sharing_cores():  # a launcher's process has not been through `main`
             metrics = run_experiment(cfg, folder)
     except (KeyboardInterrupt, SystemExit):
         if any((folder / RESUME_FOLDER).glob("*.ckpt")) and HydraConfig.get().mode == RunMode.RUN:

@@ -123,18 +123,20 @@ def test_openmp_spins_briefly_unless_the_user_says_otherwise(variables, spins):
 @on_linux
 def test_a_runtime_that_loaded_first_has_more_threads_than_cores_only_while_another_program_is_busy():
     script = """
-import os, subprocess, sys, time
+import os, subprocess, sys, scipy.linalg
+from meterhound import threads
 from tests.search.harness import eventually
 count = lambda: len(os.listdir("/proc/self/task"))
-ours = count() + 1  # with the watcher
-from meterhound import threads
-with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as other:
-    try:
-        eventually(lambda: count() > runtime.omp_get_num_procs() + ours, seconds=20)
-    finally:
-        other.kill()
-threads._others_are_busy = lambda: time.sleep(0.01)  # other tests may be running
-eventually(lambda: count() <= ours, seconds=20)
+before = count()
+with threads.sharing_cores():
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as other:
+        try:
+            eventually(lambda: count() > before + 1 + runtime.omp_get_num_procs(), seconds=20)
+        finally:
+            other.kill()
+    threads._others_cpu_seconds = lambda: 0  # other tests may be running
+    eventually(lambda: count() == before + 1, seconds=20)
+eventually(lambda: count() == before, seconds=20)
 print("let go")
 """
     assert printed(LOAD_OPENMP + script) == "let go\n"
@@ -144,7 +146,21 @@ print("let go")
 def test_on_macos_openmp_gets_one_thread_unless_the_user_says_otherwise():
     script = LOAD_OPENMP + (
         "import os; from meterhound import threads\n"
-        "threads.sys = type('Mac', (), {'platform': 'darwin'}); threads.share_cores()\n"
+        "threads.sys = type('Mac', (), {'platform': 'darwin'}); threads.set_thread_defaults()\n"
         "print(os.environ['OMP_NUM_THREADS'], runtime.omp_get_max_threads())"
     )
     assert (printed(script), printed(script, OMP_NUM_THREADS="3")) == ("1 1\n", "3 3\n")
+
+
+@on_linux
+def test_openblas_has_one_thread_while_we_train_unless_the_user_says_otherwise():
+    script = """
+import scipy.linalg, threadpoolctl
+from meterhound.threads import sharing_cores
+threadpoolctl.threadpool_limits(2)
+threads = lambda: {each["num_threads"] for each in threadpoolctl.threadpool_info()}
+with sharing_cores():
+    print(threads())
+print(threads())
+"""
+    assert (printed(script), printed(script, OPENBLAS_NUM_THREADS="2")) == ("{1}\n{2}\n", "{2}\n{2}\n")
