@@ -16,8 +16,8 @@ FEWEST_FOR_IMPORTANCES = 4
 
 
 def label(trial: FrozenTrial) -> str:
-    role = " (default)" if is_default(trial) else " (scout)" if is_scout(trial) else ""
-    return f"{trial.number}{role}"
+    tag = " (default)" if is_default(trial) else " (scout)" if is_scout(trial) else ""
+    return f"{trial.number}{tag}"
 
 
 def settings_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:
@@ -73,6 +73,6 @@ def importances(study: Study) -> dict[str, float]:
         return {}
     study = create_study(directions=study.directions)
     study.add_trials(complete)
-    # The evaluator warns of parameters that few trials have; the report says that these figures are rough.
+    # The evaluator warns of parameters that few trials have; the report says that importances are rough.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return get_param_importances(study, evaluator=PedAnovaImportanceEvaluator(target_quantile=0.25))

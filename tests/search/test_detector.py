@@ -1,7 +1,6 @@
 """One small search with a real detector, through train.py."""
 
 import json
-import re
 import shlex
 import subprocess
 import sys
@@ -26,16 +25,23 @@ def test_the_winner_is_its_trial_again_and_the_printed_command_repeats_it(tmp_pa
     )
 
     trials = [json.loads(path.read_text()) for path in sorted(sweep.folder.glob("trial-*/metrics.json"))]
-    assert len(trials) == 3 and all(key.startswith("val/") or key == "epochs" for metrics in trials for key in metrics)
+    assert len(trials) == 3 and all(key.startswith("val/") for metrics in trials for key in metrics)
     best = json.loads((sweep.folder / "best" / "metrics.json").read_text())
     assert best["val/top_n"] == max(metrics["val/top_n"] for metrics in trials)
     assert best["val/auroc"] == trials[sweep.winner()["trial"]]["val/auroc"]
-    cells = re.findall(r"<td[^>]*>(.*?)</td>", (sweep.folder / "report.html").read_text())
-    epochs = [cells[place + 2] for place, cell in enumerate(cells) if cell == "complete"]
-    assert epochs == ["7"] * 3  # of which six were validated
 
     threads, _, *words = shlex.split(output.split("Repeat: ")[1].splitlines()[0])
     environment = sweep.environment | dict([threads.split("=")])
     subprocess.run([sys.executable, *words, f"hydra.run.dir={tmp_path / 'again'}"], env=environment, check=True)
     again = json.loads((tmp_path / "again" / "metrics.json").read_text())
     assert (again["val/auroc"], again["test/auroc"]) == (best["val/auroc"], best["test/auroc"])
+
+
+def test_a_model_that_is_fitted_in_one_step_is_never_pruned(tmp_path):
+    sweep = Sweep(tmp_path, TRAIN)
+    small = ["data.simulator={customers:60,days:28}", "logger=none", "hydra.sweeper.n_jobs=1"]
+    harsh = ["hydra.sweeper.pruner.percentile=1", "hydra.sweeper.pruner.n_startup_trials=1"]
+    sweep.run("search=decision_tree", *small, *harsh, "hydra.sweeper.n_trials=6", "hydra.sweeper.confirm_seeds=1")
+    assert sweep.states() == {"COMPLETE": 6}
+    scores = [trial.value for trial in sweep.study().trials]
+    assert scores != sorted(scores)  # one fell behind, which this pruner would have stopped
