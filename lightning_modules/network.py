@@ -45,10 +45,11 @@ class NetworkDetector(Detector):
         self.fit_scalers(training_batch())
         self.is_prepared = True
 
-    def on_fit_start(self) -> None:
-        self.train()
+    def setup(self, stage: str) -> None:
+        super().setup(stage)
+        self.train(stage == "fit")
 
-    def on_fit_end(self) -> None:
+    def teardown(self, stage: str) -> None:
         self.eval()
 
     @torch.no_grad()

@@ -78,4 +78,5 @@ class TwoPartDetector(NetworkDetector):
         return super().validation_step(batch)
 
     def teardown(self, stage: str) -> None:
+        super().teardown(stage)
         self._cached_validation.clear()

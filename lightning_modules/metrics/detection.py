@@ -37,7 +37,7 @@ def customer_list(scores: Tensor, theft: Tensor, customers: Tensor) -> tuple[Ten
 
 
 class DetectionMetrics(Metric):
-    """DR, FPR and BDR at a threshold, and the figures that need none. Both classes must be present."""
+    """DR, FPR and BDR at a threshold, and the metrics that need none. Both classes must be present."""
 
     full_state_update = False
     scores: list[Tensor]
