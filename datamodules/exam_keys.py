@@ -1,4 +1,4 @@
-"""The `data` settings that shape the exam. Apart from the DataModules, so that asking costs no torch."""
+"""The `data` settings that shape validation and test. They are in a file of their own, which needs no torch."""
 
 EXAM_SETTINGS = (
     "path",

@@ -28,14 +28,11 @@ def sites(tables: Tables) -> np.ndarray:
     return np.unique(codes, return_inverse=True)[1]
 
 
-def first_test_period(evaluable: np.ndarray, settings: DataSettings) -> int:
-    """Where the test part starts in a split by time; past the last period if there is no such part."""
-    if settings.split != "time" or settings.test_share == 0:
-        return evaluable.shape[1]
+def first_test_period(evaluable: np.ndarray, test_share: float) -> int:
     periods = np.flatnonzero(evaluable.any(axis=0))
     if len(periods) < 2:
-        raise InputError("Too few periods can be labelled to split by time. Set data.split=customer.")
-    return int(periods[-np.clip(round(len(periods) * settings.test_share), 1, len(periods) - 1)])
+        raise InputError("Too few periods can be evaluated to split by time. Set data.split=customer.")
+    return int(periods[-np.clip(round(len(periods) * test_share), 1, len(periods) - 1)])
 
 
 def assign_splits(
@@ -48,11 +45,11 @@ def assign_splits(
     if settings.split == "rows":
         position = shuffled_positions(np.broadcast_to(strata, shape).ravel(), rng).reshape(shape)
     else:
-        site_strata = pd.Series(strata[:, :test_start].max(axis=1)).groupby(site).max().to_numpy()
+        site_strata = pd.Series(strata.max(axis=1)).groupby(site).max().to_numpy()
         position = np.broadcast_to(shuffled_positions(site_strata, rng)[site, None], shape)
 
     test_share = 0 if settings.split == "time" else 1 / settings.folds if settings.folds > 1 else settings.test_share
     position = (position - fold * test_share) % 1
-    parts = np.select([position < test_share, position < test_share + settings.val_share], [TEST, VAL], TRAIN)
-    parts[:, test_start:] = TEST
-    return parts.astype(np.int8)
+    splits = np.select([position < test_share, position < test_share + settings.val_share], [TEST, VAL], TRAIN)
+    splits[:, test_start:] = TEST
+    return splits.astype(np.int8)

@@ -10,12 +10,15 @@ from typing import Literal
 
 import pandas as pd
 
+from datamodules.errors import InputError
+from datamodules.records import HOLD_DAYS
 from datamodules.tables import Source
 from meterhound.config.compose import Config, compose
+from meterhound.runs.description import find_run, read_training
 from meterhound.runs.folder import METRICS_FILE
-from meterhound.runs.saved_model import SavedModel, find_run
+from meterhound.runs.saved_model import SavedModel
 from meterhound.scoring.fleet import ranked_fleet
-from meterhound.scoring.partition import Request
+from meterhound.scoring.options import ListOptions
 from meterhound.training.run import run_experiment
 
 
@@ -26,9 +29,9 @@ class Run:
         self.folder = find_run(Path(folder).expanduser())
         self._saved = SavedModel.load(self.folder)
 
-    @property
+    @cached_property
     def config(self) -> Config:
-        return self._saved.config
+        return read_training(self.folder)["config"]
 
     @cached_property
     def metrics(self) -> dict[str, float]:
@@ -36,28 +39,37 @@ class Run:
 
     def score(
         self,
-        data: Source | str,
+        data: Source,
         *,
         period: str = "latest",
         top: int | None = None,
         rank_by: Literal["score", "kwh"] = "score",
         prevalence: float | None = None,
+        hold_days: int = HOLD_DAYS,
         read: Sequence[str] = (),
     ) -> pd.DataFrame:
-        """What `meterhound score` writes. `data` is a path, the main table, or a mapping of table names to tables."""
-        source = Path(data).expanduser() if isinstance(data, str) else data
-        options = self._saved.data.settings.read.with_overrides(list(read))
-        with ranked_fleet(self._saved, source, Request(period, top, rank_by, prevalence), options) as ranking:
-            return ranking.rows.df()
+        """What `meterhound score` writes. `data` is a path, the main table, or a mapping of table names to tables.
+
+        What the command prints about the data is in the result's `attrs`: `drift` and `notes`.
+        """
+        options = ListOptions(period, top, rank_by, prevalence, hold_days)
+        with ranked_fleet(self._saved, data, options, read) as ranking:
+            rows = ranking.rows.df()
+        rows.attrs = {"drift": ranking.drift, "notes": ranking.notes}
+        return rows
 
 
 def load_run(folder: str | PathLike[str]) -> Run:
     return Run(folder)
 
 
-def train(*overrides: str, folder: str | PathLike[str] | None = None) -> Run:
-    """Run one experiment, with the overrides that `meterhound train` takes."""
+def train(*overrides: str, data: Source | None = None, folder: str | PathLike[str] | None = None) -> Run:
+    """Run one experiment, with the overrides that `meterhound train` takes. `data` is as for `Run.score`."""
+    if isinstance(data, str | Path):
+        overrides, data = (*overrides, f"data.path={data}"), None
     cfg = compose(overrides)
+    if data is not None and cfg.data.path:
+        raise InputError("Give the data either as data= or as data.path, and not both.")
     path = Path(folder or f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S.%f}_{cfg.name}").expanduser()
-    run_experiment(cfg, path)
+    run_experiment(cfg, path, source=data)
     return Run(path)

@@ -20,6 +20,7 @@ data:
 
   # Validation and test theft, drawn once.
   exam:
+    rules: 2
     schedule: episodes
     rate: 0.2
     shares: *shares

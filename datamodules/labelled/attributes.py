@@ -1,15 +1,22 @@
 """A customer's other columns, as numbers."""
 
+import re
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from datamodules.errors import InputError
+from datamodules.features.categories import category_shares, encoded_category
+from datamodules.features.named import Features
 
 NEVER_FEATURES = ("label", "file_row", "site_id")
+# Who a customer is must not count against them.
+PERSONAL = re.compile(
+    r"(^|_)(sur|first_?|last_?|family_?|given_?|full_?|(customer|client|holder|owner|user)_?)name|^name$"
+    r"|address|phone|e_?mail|passport|iban|姓名|户名|用户名称|地址|电话|身份证"
+)
 COMMON_VALUES = 16  # the most values of one text column that get a feature each
-MIN_CUSTOMERS = 5  # a rarer text, such as a name, is not saved with the model
+MIN_CUSTOMERS = 5  # a rarer text teaches nothing, and is not saved with the model
 
 
 def _texts(column: pd.Series) -> pd.Series:
@@ -22,24 +29,23 @@ def fit_attributes(attributes: pd.DataFrame) -> dict[str, Any]:
     """For each usable column: None if it is numbers, and otherwise each text's share, commonest first."""
     encoders: dict[str, Any] = {}
     for name, column in attributes.drop(columns=list(NEVER_FEATURES), errors="ignore").items():
-        if column.nunique(dropna=False) < 2:
+        if column.nunique(dropna=False) < 2 or PERSONAL.search(name):
             continue
         if pd.api.types.is_numeric_dtype(column):
             encoders[name] = None
-        elif len(common := _texts(column).value_counts().loc[lambda counts: counts >= MIN_CUSTOMERS]):
-            encoders[name] = (common / len(column)).to_dict()
+        elif shares := category_shares(_texts(column), MIN_CUSTOMERS):
+            encoders[name] = shares
     return encoders
 
 
-def attribute_features(attributes: pd.DataFrame, encoders: dict[str, Any]) -> np.ndarray:
-    """[customers, features]. An unseen text is simply the rarest."""
+def attribute_features(attributes: pd.DataFrame, encoders: dict[str, Any]) -> Features:
     if missing := [name for name in encoders if name not in attributes]:
         raise InputError(f"The model was trained with columns that this data lacks: {', '.join(missing)}. Add them.")
-    columns = []
-    for name, shares in encoders.items():
-        if shares is None:
-            columns.append(pd.to_numeric(attributes[name], errors="coerce"))
-        else:
-            texts = _texts(attributes[name])
-            columns += [texts.map(shares).fillna(0), *(texts == text for text in list(shares)[:COMMON_VALUES])]
-    return np.column_stack(columns).astype(np.float32)
+    return Features.of(
+        {
+            name: pd.to_numeric(attributes[name], errors="coerce").to_numpy(float)
+            if shares is None
+            else encoded_category(_texts(attributes[name]), shares, COMMON_VALUES)
+            for name, shares in encoders.items()
+        }
+    )

@@ -1,11 +1,13 @@
 """A customer's series beside those of the training population."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from datamodules.features.named import Columns
+from datamodules.features.statistics import centred, correlation, mean, spread, stretch_means
 from datamodules.labelled.features import in_blocks, relative_use, steps
-from datamodules.labelled.statistics import centred, correlation, mean, spread, stretch_means
 
 STRETCHES = 48  # a longer series is averaged down to this many values
 PATTERNS = 10
@@ -29,25 +31,25 @@ SHARED = {"swings": _swings, "silences": _silences}
 
 def fit_population(kwh: np.ndarray) -> dict[str, Any]:
     """The population's mean course, and the main patterns of what its customers share."""
-    patterns = {
-        name: np.linalg.svd(in_blocks(values, kwh), full_matrices=False).Vh[:PATTERNS].tolist()
-        for name, values in SHARED.items()
+
+    def whole(values: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        return in_blocks(lambda block: {"stretch": values(block)}, kwh).values
+
+    patterns = {name: np.linalg.svd(whole(each), full_matrices=False).Vh[:PATTERNS] for name, each in SHARED.items()}
+    return {
+        name: values.tolist() for name, values in {"course": np.nan_to_num(mean(whole(_course).T)), **patterns}.items()
     }
-    return {"course": np.nan_to_num(mean(in_blocks(_course, kwh).T)).tolist(), **patterns}
 
 
-def context_features(kwh: np.ndarray, population: dict[str, Any]) -> np.ndarray:
-    """[customers, features]."""
+def context_features(kwh: np.ndarray, population: dict[str, Any]) -> Columns:
     course, usual = _course(kwh), np.array([population["course"]], np.float32)
     following = correlation(course, usual)
-    return np.column_stack(
-        [
-            stretch_means(kwh, STRETCHES),
-            course,
-            following,
-            following * spread(course),
-            correlation(steps(course), steps(usual)),
-            spread(course - usual),
-            *(values(kwh) @ np.transpose(population[name]) for name, values in SHARED.items()),
-        ]
-    )
+    return {
+        "kwh": stretch_means(kwh, STRETCHES),
+        "course": course,
+        "following": following,
+        "following_size": following * spread(course),
+        "following_steps": correlation(steps(course), steps(usual)),
+        "departure": spread(course - usual),
+        **{name: values(kwh) @ np.transpose(population[name]) for name, values in SHARED.items()},
+    }

@@ -6,8 +6,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
+from datamodules.features.statistics import stretch_means
 from datamodules.labelled.attributes import attribute_features, fit_attributes
-from datamodules.labelled.statistics import stretch_means
 from datamodules.tables.model import Tables
 
 FOLDS = 3
@@ -39,7 +39,7 @@ def find_shortcuts(tables: Tables, rows: pd.DataFrame) -> pd.DataFrame:
     for name, mask in ((MISSING, np.isnan(kwh)), (ZEROS, kwh == 0)):
         sources[name] = np.column_stack([mask.mean(1), stretch_means(mask, 8)])
     for name, encoder in fit_attributes(attributes).items():
-        sources[f"Column {name}"] = attribute_features(attributes, {name: encoder})
+        sources[f"Column {name}"] = attribute_features(attributes, {name: encoder}).values
 
     beyond_chance = 0.5 + 3 * np.sqrt((len(labels) + 1) / (12 * thieves * honest))  # three standard errors
     found = []

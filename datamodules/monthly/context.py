@@ -7,25 +7,21 @@ the same day and by as much. While the theft lasts, the loss also follows the th
 import numpy as np
 import pandas as pd
 
+from datamodules.features.change_points import best_time, lasting_drops
+from datamodules.features.named import Columns
+from datamodules.features.neighbours import own_and_shared
+from datamodules.features.running import Index, Running
+from datamodules.features.statistics import known_mean, ratio, robust_spread
 from datamodules.monthly.district import District
-from datamodules.neighbours import neighbours_change
-from datamodules.running import Index, Running, best_time, known_mean, ratio
 
 HISTORY_DAYS = 365
 BASELINE_DAYS = 60  # before a change, to set the level that it is measured from
 SHORTEST_CHANGE = 5
-Features = dict[str, np.ndarray]
 
 
 def less_trend(values: np.ndarray, reach: int = 7) -> np.ndarray:
     days = np.arange(len(values))[:, None]
     return values - Running(values).mean(days - reach, days + reach + 1)
-
-
-def spread(values: np.ndarray) -> np.ndarray:
-    """A standard deviation about zero that a few wild days hardly move."""
-    size = np.abs(values)
-    return 1.35 * known_mean(np.minimum(size, 3 * known_mean(size)))
 
 
 def slope(values: np.ndarray, on: np.ndarray) -> np.ndarray:
@@ -39,7 +35,7 @@ class AreaBalance:
         rate = (lost / supplied).astype(np.float32)
         supplied = np.where(np.isnan(rate), np.nan, supplied).astype(np.float32)
         wobble = less_trend(rate)
-        noise = spread(wobble) + 1e-4
+        noise = robust_spread(wobble) + 1e-4
         rate -= wobble - wobble.clip(-4 * noise, 4 * noise)  # a failed collection is one wild day
         days = np.arange(len(rate))[:, None]
         self.rate = Running(rate)
@@ -61,22 +57,20 @@ class Window:
         self.days = np.arange(self.end)[:, None]
         kwh, peak = (district.values[:, self.first : stop, channel].T.clip(0).copy() for channel in (0, 1))
         self.level = known_mean(kwh)
-        log_use = np.log(kwh + 0.05 * self.level + 0.01)
-        season = neighbours_change(log_use, area)
-        own = log_use - season
+        own, season = own_and_shared(kwh, area)
         own -= known_mean(own)
         self.own, self.kwh, self.peak = Running(own), Running(kwh), Running(peak)
         self.adjusted, self.season = Running(kwh * np.exp(-season)), Running(np.exp(season))
         jitter = less_trend(own, 3)
         self.jitter, self.zeros = Running(np.abs(jitter)), Running(np.where(np.isnan(kwh), np.nan, kwh == 0))
-        self.noise = spread(jitter) + 0.05
+        self.noise = robust_spread(jitter) + 0.05
         self.own_days = own
 
         self.balance = AreaBalance(*(values[self.first : stop] for values in district.balance))
         self.excess = self.balance.excess.of_columns(area)
         wobble = less_trend(kwh * np.exp(-season)) * np.exp(season)
-        weight = (self.balance.wobble / np.square(spread(self.balance.wobble) + 1e-3))[:, area]
-        precision = (~np.isnan(self.balance.wobble) / np.square(spread(self.balance.wobble) + 1e-3))[:, area]
+        weight = (self.balance.wobble / np.square(robust_spread(self.balance.wobble) + 1e-3))[:, area]
+        precision = (~np.isnan(self.balance.wobble) / np.square(robust_spread(self.balance.wobble) + 1e-3))[:, area]
         self.together, self.variation = Running(weight * wobble), Running(precision * wobble * wobble)
 
     def fall(self, at: Index, width: int) -> np.ndarray:
@@ -85,7 +79,7 @@ class Window:
 
     def jump_noise(self, width: int) -> np.ndarray:
         """How much the area's loss moves anyway, between stretches of this width."""
-        return (spread(self.balance.excess.step(self.days, width)) + self.balance.noise / width**0.5)[
+        return (robust_spread(self.balance.excess.step(self.days, width)) + self.balance.noise / width**0.5)[
             self.district.area
         ]
 
@@ -102,7 +96,7 @@ def balance_evidence(fall: np.ndarray, jump: np.ndarray, noise: np.ndarray) -> n
     return 0.5 * (np.square(jump / noise) - np.square(jump - fall) / wider - np.log(wider / (noise * noise)))
 
 
-def change_features(window: Window, at: np.ndarray, noises: dict[int, np.ndarray]) -> Features:
+def change_features(window: Window, at: np.ndarray, noises: dict[int, np.ndarray]) -> Columns:
     """What happened on day `at`, which each customer has one of, and since."""
     own, end, before = window.own, window.end, (at - BASELINE_DAYS, at)
     baseline, used = own.mean(*before), window.adjusted.mean(*before)
@@ -145,7 +139,7 @@ def change_features(window: Window, at: np.ndarray, noises: dict[int, np.ndarray
     return features
 
 
-def present_features(window: Window) -> Features:
+def present_features(window: Window) -> Columns:
     own, end, area = window.own, window.end, window.district.area
     rate, stop = window.balance.rate, window.first + end
     features = {
@@ -176,14 +170,12 @@ def present_features(window: Window) -> Features:
 def context_features(district: District, stop: int) -> pd.DataFrame:
     """Every customer's features, from the days before `stop` alone."""
     window = Window(district, stop)
-    own, days, end = window.own, window.days, window.end
+    own, days = window.own, window.days
     noises = {width: window.jump_noise(width) for width in (5, 12, 28)}
 
-    after, before = own.count(days, end), own.count(days - BASELINE_DAYS, days)
-    drop = own.mean(days - BASELINE_DAYS, days) - own.mean(days, end)
+    drop, variance = lasting_drops(own, BASELINE_DAYS, (3, SHORTEST_CHANGE))
     # Days are not independent, so a longer stretch soon stops adding certainty.
-    lasting = drop / window.noise / np.sqrt(1 / (after + 1e-3) + 1 / (before + 1e-3) + 0.05)
-    lasting[(after < SHORTEST_CHANGE) | (before < 3)] = np.nan
+    lasting = drop / window.noise / np.sqrt(variance + 0.05)
     sudden = -own.step(days, 7) / window.noise * 2
     evidence = balance_evidence(window.fall(days, 12), window.excess.step(days, 12), noises[12])
     candidates = {

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from datamodules.cases import day_column, first_days, last_days
-from datamodules.neighbours import area_codes
-from datamodules.running import ratio
+from datamodules.features.neighbours import area_balance, area_codes
+from datamodules.features.statistics import ratio
 from datamodules.tables.model import ALARMS, Tables
 
 
@@ -40,12 +40,7 @@ class District:
     @cached_property
     def balance(self) -> tuple[np.ndarray, np.ndarray]:
         """Supplied and lost kWh, [days, areas]. NaN where the day was not collected."""
-        table = self.tables.table("line_loss")
-        area, day = self.area_ids.get_indexer(table["area_id"]), self.day_numbers(day_column(table)[:, 0])
-        inside = (area >= 0) & (day >= 0) & (day < self.days) & (table["supplied_kwh"] > 0).to_numpy()
-        supplied, billed = grid = np.full((2, self.days, len(self.area_ids)), np.nan)
-        grid[:, day[inside], area[inside]] = table[["supplied_kwh", "billed_kwh"]].to_numpy()[inside].T
-        return supplied, supplied - billed
+        return area_balance(self.tables, self.tables.series.times[0], self.days)
 
     def known_loss(self, period: int) -> tuple[np.ndarray, np.ndarray]:
         """A month's loss rate and lost kWh, [days, areas]. A negative loss is unknown, not healthy."""

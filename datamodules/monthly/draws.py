@@ -2,14 +2,14 @@
 
 import numpy as np
 import pandas as pd
-import torch
 
 from datamodules.batch import Batch
 from datamodules.cases import CaseLabels
+from datamodules.features.named import Features
 from datamodules.monthly.context import context_features
 from datamodules.monthly.district import District, month_periods
-from datamodules.monthly.injection import Injected, Injection, some_areas, thinned, with_later_start
-from datamodules.samples import Samples, rows_of
+from datamodules.monthly.injection import Injected, TheftInjection, some_areas, thinned, with_later_start
+from datamodules.samples import Inputs, Samples, rows_of
 from datamodules.tables.model import Tables
 
 DRAW_CUSTOMERS = 5000  # most customers in one draw of injected theft
@@ -18,26 +18,26 @@ DRAW_DATES = 4  # days on which each draw is looked at
 
 def context_inputs(district: District, customers: pd.Series, stops: np.ndarray) -> Batch:
     """Each customer's features, from the days before their stop."""
-    order = np.argsort(stops, kind="stable")
-    blocks = [context_features(district, stop).to_numpy()[customers[stops == stop]] for stop in np.unique(stops)]
-    return {"features": torch.from_numpy(np.concatenate(blocks)[np.argsort(order)])}
+    tables = (context_features(district, stop).iloc[customers[stops == stop]] for stop in np.unique(stops))
+    blocks = [Features(table.to_numpy(), list(table)) for table in tables]
+    return Inputs(features=Features.of_blocks(blocks, stops))
 
 
 def injected_draw(
     tables: Tables,
-    cells: np.ndarray,
+    mask: np.ndarray,
     cases: CaseLabels,
-    injection: Injection,
+    injection: TheftInjection,
     size: int | None,
     rng: np.random.Generator,
 ) -> Samples:
     """A stretch of some areas with fresh thieves, looked at on a few days, and not only at month ends."""
-    usable = cells & ~(cases.stealing | cases.doubtful | cases.catch)
+    usable = mask & ~(cases.stealing | cases.doubtful | cases.catch)
     tables, kept = some_areas(tables, DRAW_CUSTOMERS, rng)
     first_month = month_periods(tables)[0]
     tables = with_later_start(tables, int(len(tables.series.times) * rng.random() ** 3 * 0.8))
     usable = usable[kept, (month_periods(tables)[0] - first_month).n :]
-    caught = (cases.catch & cells).any(axis=1)[kept]
+    caught = (cases.catch & mask).any(axis=1)[kept]
     injected = Injected(tables, usable.any(axis=1), caught, injection, rng)
 
     district = District(injected.tables)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat, field_validator
 
-from datamodules.neighbours import area_codes
-from datamodules.running import known_mean
+from datamodules.features.neighbours import area_codes
+from datamodules.features.statistics import known_mean
 from datamodules.settings import Settings, Share
 from datamodules.simulation.theft import Kind, draw_episodes, steal
 from datamodules.tables.model import Series, Tables
@@ -16,7 +16,7 @@ THEFT_DAYS = 10  # a theft counts once it has run this long
 STOPPED_SHARE = 0.2  # of injected thefts, which end, to show what a recovery looks like
 
 
-class Injection(Settings):
+class TheftInjection(Settings):
     rate: Share
     shares: dict[Kind, NonNegativeFloat]
     alarm_rate: Share
@@ -31,7 +31,7 @@ class Injection(Settings):
         return shares
 
 
-def propensity(tables: Tables, caught: np.ndarray, injection: Injection, rng: np.random.Generator) -> np.ndarray:
+def propensity(tables: Tables, caught: np.ndarray, injection: TheftInjection, rng: np.random.Generator) -> np.ndarray:
     """Theft pays more on a larger bill, and spreads among neighbours.
 
     Each area's rate is drawn from a gamma distribution, updated by the thieves `caught` there.
@@ -48,7 +48,12 @@ class Injected:
     """A district in which `rate` of the eligible customers steal."""
 
     def __init__(
-        self, tables: Tables, eligible: np.ndarray, caught: np.ndarray, injection: Injection, rng: np.random.Generator
+        self,
+        tables: Tables,
+        eligible: np.ndarray,
+        caught: np.ndarray,
+        injection: TheftInjection,
+        rng: np.random.Generator,
     ) -> None:
         customers, days = tables.series.values.shape[:2]
         odds = propensity(tables, caught, injection, rng) * eligible

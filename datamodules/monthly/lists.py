@@ -7,16 +7,16 @@ from datamodules.cases import CaseLabels
 from datamodules.samples import rows_of
 
 
-def published_lists(cells: np.ndarray, cases: CaseLabels, whitelist: np.ndarray) -> pd.DataFrame:
+def published_lists(mask: np.ndarray, cases: CaseLabels, whitelist: np.ndarray) -> pd.DataFrame:
     """The paper's: catch months, reversed, against low-loss areas. Line loss alone gives these labels away."""
     never_caught = ~cases.catch.any(axis=1, keepdims=True)
     return rows_of(
-        cells & (cases.catch | (whitelist & never_caught)), label=cases.catch.astype(int), reversed=cases.catch
+        mask & (cases.catch | (whitelist & never_caught)), label=cases.catch.astype(int), reversed=cases.catch
     )
 
 
 def field_lists(
-    cells: np.ndarray,
+    mask: np.ndarray,
     labelled: np.ndarray,
     cases: CaseLabels,
     whitelist: np.ndarray,
@@ -30,12 +30,12 @@ def field_lists(
     """
     trusted = cases.cleared & ~cases.stealing & ~cases.catch
     recorded = ~cases.catch & (trusted | (labelled & (cases.stealing | ~cases.doubtful)))
-    period = np.arange(cells.shape[1])
+    period = np.arange(mask.shape[1])
     catch = cases.catch & (period > 0)
     listed = whitelist | cases.stealing | catch | (not whitelist.any())
     weight = np.where(trusted, trusted_weight, 1.0)
     return rows_of(
-        cells & (recorded | catch),
+        mask & (recorded | catch),
         label=(cases.stealing | catch).astype(int),
         reversed=catch,
         table_period=period - catch,  # as it stood before the catch

@@ -1,28 +1,30 @@
 """The monthly task: which doors to knock on, learned from the thieves who were caught."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from datamodules.base import MeterDataModule
 from datamodules.batch import Batch
 from datamodules.cases import CaseLabels, case_labels, last_days
 from datamodules.errors import InputError
+from datamodules.features.history import Fall
+from datamodules.features.named import Features
 from datamodules.monthly.district import District, month_periods
 from datamodules.monthly.draws import context_inputs, injected_draw
-from datamodules.monthly.injection import Injected, Injection, thinned
+from datamodules.monthly.explanations import loss_signs
+from datamodules.monthly.injection import Injected, TheftInjection, thinned
 from datamodules.monthly.lists import field_lists, published_lists
-from datamodules.monthly.paper_features import category_shares, paper_features, series_summaries
+from datamodules.monthly.paper_features import TABLE_FEATURES, fit_categories, paper_features, series_summaries
 from datamodules.monthly.task import TASK
-from datamodules.samples import Samples, Split, rows_of
+from datamodules.reasons import Sign
+from datamodules.samples import Inputs, Samples, Split, hiding, rows_of
 from datamodules.settings import DataSettings, ExamSettings, Share
-from datamodules.simulation.district import simulate_district
-from datamodules.splits import SPLITS, assign_splits, first_test_period, sites
-from datamodules.tables.model import Tables
+from datamodules.splits import SPLITS
+from datamodules.tables.model import DAILY_CHANNELS, Tables
 
 OPTIONAL_TABLES = ("customers", "areas", "line_loss", "alarms")
 OPTIONAL_ATTRIBUTES = ("area_id", "industry", "usage_class", "urban", "contract_kva")
@@ -34,7 +36,8 @@ class MonthlyExam(ExamSettings):
     population: Literal["everyone", "lists"]
     list_loss_threshold: Share
     min_cases: NonNegativeInt
-    injection: Injection
+    injection: TheftInjection
+    training_only = ("horizon_days", "population", "list_loss_threshold", "min_cases", "injection")
 
 
 class MonthlySettings(DataSettings):
@@ -45,15 +48,13 @@ class MonthlySettings(DataSettings):
     unlisted_weight: Share
     trusted_weight: PositiveFloat
     case_weight: float = Field(ge=0)
-    injection: Injection
+    injection: TheftInjection
+    training_only = ("lists", "unlisted_weight", "trusted_weight", "case_weight", "injection")
 
 
 class MonthlyData(MeterDataModule[MonthlySettings]):
     task = TASK
     settings_type = MonthlySettings
-
-    def simulate(self) -> Tables:
-        return simulate_district(**self.settings.simulator)
 
     def periods(self, tables: Tables) -> pd.PeriodIndex:
         return month_periods(tables)
@@ -71,7 +72,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         return self.settings.features, self.settings.loss_threshold
 
     def fit_encoders(self, train: Split) -> dict[str, Any]:
-        return category_shares(train.tables.attributes().iloc[train.rows["customer"].unique()])
+        return fit_categories(train.tables.attributes().iloc[train.rows["customer"].unique()])
 
     def inputs(self, tables: Tables, rows: pd.DataFrame) -> Batch:
         district, view = District(tables), self.settings.features
@@ -79,13 +80,25 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
             return context_inputs(
                 district, rows["customer"], district.month_stops.clip(max=district.days)[rows["period"]]
             )
-        arrays = paper_features(district, rows, self.encoders, self.settings.loss_threshold)
+        series, table = paper_features(district, rows, self.encoders, self.settings.loss_threshold)
         if view == "hand":
-            arrays["series"] = series_summaries(arrays["series"])
-            arrays = {"features": np.hstack(list(arrays.values()), dtype=np.float32)}
-        return {name: torch.from_numpy(values) for name, values in arrays.items()}
+            return Inputs(
+                features=Features.of(series_summaries(series) | dict(zip(TABLE_FEATURES, table.T, strict=True)))
+            )
+        return Inputs(series=series, table=Features(table, list(TABLE_FEATURES)))
 
-    # Who is on which side, and what each side may know.
+    def signs(self, tables: Tables, fall: Fall) -> Iterable[Sign]:
+        return loss_signs(tables, fall)
+
+    def missing(self, tables: Tables) -> list[str]:
+        channels = zip(DAILY_CHANNELS, np.isnan(tables.series.values).all(axis=(0, 1)), strict=True)
+        return [
+            *(f"the {name} table" for name in OPTIONAL_TABLES if tables.table(name).empty),
+            *(name for name in OPTIONAL_ATTRIBUTES if name not in tables.table("customers")),
+            *(name for name, empty in channels if empty),
+        ]
+
+    # Who is in which split, and what each may know.
 
     def _labelled(self, tables: Tables) -> np.ndarray:
         """The months whose horizon does not run past the end of the data."""
@@ -94,64 +107,69 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
     def _cases(self, tables: Tables) -> CaseLabels:
         return case_labels(tables, self.periods(tables), self.settings.exam.horizon_days)
 
-    def _split(self) -> tuple[np.ndarray, Tables]:
-        """Each customer-month's part, and the tables as they stood at the end of training."""
-        tables, scorable = self.tables, self.scorable(self.tables)
-        needs_horizon = self.settings.exam.population == "everyone" and not self._too_few_cases(tables)
-        test_start = first_test_period(scorable & (self._labelled(tables) | (not needs_horizon)), self.settings)
-        known = (
-            tables if test_start == scorable.shape[1] else tables.until(last_days(self.periods(tables))[test_start - 1])
-        )
-        caught = self._cases(known).catch.any(axis=1, keepdims=True).astype(int)
-        parts = assign_splits(sites(tables), caught, scorable.shape[1], test_start, self.settings, self.fold)
-        return np.where(scorable, parts, -1), known
-
     def _too_few_cases(self, tables: Tables) -> bool:
         return len(tables.records("cases")) < self.settings.exam.min_cases
 
+    def strata(self, tables: Tables) -> np.ndarray:
+        return self._cases(tables).catch.any(axis=1, keepdims=True).astype(int)
+
+    def evaluable(self, tables: Tables) -> np.ndarray:
+        needs_horizon = self.settings.exam.population == "everyone" and not self._too_few_cases(tables)
+        return self.scorable(tables) & (self._labelled(tables) | (not needs_horizon))
+
     def _side(self, name: str) -> tuple[Tables, np.ndarray]:
-        parts, known = self.prepared("monthly split", self._split)
-        tables = self.tables if name == "test" else known
-        return tables, self.mask_of(name, parts[:, : len(self.periods(tables))])
+        """Features compare neighbours, so test customers are hidden from the other splits."""
+
+        def make() -> tuple[Tables, np.ndarray]:
+            tables, mask = self.known_to(name)
+            if name != "test" and self.settings.exam.rules > 1:
+                tables = hiding(tables, self.test_customers)
+            return tables, mask & self.scorable(tables)
+
+        return self.prepared(f"{name} side", make)
+
+    @property
+    def evaluates_the_list(self) -> bool:
+        return super().evaluates_the_list and self.settings.exam.population == "everyone"
 
     @property
     def exam_is_injected(self) -> bool:
-        return self._too_few_cases(self._side("val")[0])
+        return self._too_few_cases(self.known_to("val")[0])
 
     def make_split(self, name: str) -> Split:
-        (tables, cells), exam = self._side(name), self.settings.exam
+        (tables, mask), exam = self._side(name), self.settings.exam
         cases, district = self._cases(tables), District(tables)
         if name == "train":
-            return Split(tables, rows_of(cells, label=cases.stealing.astype(int)))
+            return Split(tables, rows_of(mask, label=cases.stealing.astype(int)))
         if exam.population == "lists":
-            return Split(tables, published_lists(cells, cases, district.whitelist(exam.list_loss_threshold)))
+            return Split(tables, published_lists(mask, cases, district.whitelist(exam.list_loss_threshold)))
         if not self.exam_is_injected:
             if not cases.catch.any():
                 raise InputError(
                     "There are no caught thieves to learn from. Add a cases table, or use experiment=best_monthly."
                 )
             return Split(
-                tables, rows_of(cells & self._labelled(tables) & ~cases.catch, label=cases.stealing.astype(int))
+                tables, rows_of(mask & self._labelled(tables) & ~cases.catch, label=cases.stealing.astype(int))
             )
 
         rng = np.random.default_rng([exam.seed, self.fold, SPLITS.index(name)])
-        eligible = (cells.sum(axis=1) > 0) & (cases.catch.sum(axis=1) == 0)
-        injected = Injected(tables, eligible, np.zeros(len(cells), bool), exam.injection, rng)
+        eligible = (mask.sum(axis=1) > 0) & (cases.catch.sum(axis=1) == 0)
+        injected = Injected(tables, eligible, np.zeros(len(mask), bool), exam.injection, rng)
         stops = district.month_stops.clip(max=district.days)
         stealing = injected.stealing(stops) | cases.stealing
         return Split(
-            injected.tables, rows_of(cells & ~cases.catch & ~injected.unclear(stops), label=stealing.astype(int))
+            injected.tables, rows_of(mask & ~cases.catch & ~injected.unclear(stops), label=stealing.astype(int))
         )
 
     # Training samples.
 
     def listed_months(self) -> pd.DataFrame:
-        (tables, cells), settings = self._side("train"), self.settings
+        (tables, mask), settings = self._side("train"), self.settings
         cases, whitelist = self._cases(tables), District(tables).whitelist(settings.loss_threshold)
         if settings.lists == "published":
-            return published_lists(cells, cases, whitelist)
+            return published_lists(mask, cases, whitelist)
         weights = settings.unlisted_weight, settings.trusted_weight
-        return field_lists(cells, self._labelled(tables), cases, whitelist, *weights)
+        return field_lists(mask, self._labelled(tables), cases, whitelist, *weights)
 
     def _recorded_samples(self) -> Samples:
         tables, rows = self.split("train").tables, self.listed_months()
@@ -161,7 +179,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
             rows = rows[(rows["label"] > 0) | rows["trusted"]]
             rows = rows.assign(weight=rows["weight"] * self.settings.case_weight)
         elif rows["label"].nunique() < 2:
-            raise InputError("The training part lacks caught thieves or honest months. Use experiment=best_monthly.")
+            raise InputError("The training split lacks caught thieves or honest months. Use experiment=best_monthly.")
         return Samples(rows, self.inputs(tables, rows) if len(rows) else {})
 
     def draw_training(self, rng: np.random.Generator) -> Samples:
@@ -172,8 +190,8 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         recorded = self.prepared("recorded months", self._recorded_samples, key)
         if not settings.injection.rate:
             return recorded.take(thinned(recorded.rows, settings.epoch_size, rng))
-        tables, cells = self._side("train")
-        injected = injected_draw(tables, cells, self._cases(tables), settings.injection, settings.epoch_size, rng)
+        tables, mask = self._side("train")
+        injected = injected_draw(tables, mask, self._cases(tables), settings.injection, settings.epoch_size, rng)
         if not len(recorded):
             return injected
         # Every draw would repeat the same few cases, so each takes its share of them.
@@ -183,10 +201,10 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
     def findings(self) -> list[str]:
         tables, exam = self.tables, self.settings.exam
         if exam.population == "lists":
-            notes = ["Only the paper's own lists are examined, and their labels leak. These are not field figures."]
+            notes = ["Only the paper's own lists are evaluated, and their labels leak. These are not field metrics."]
         elif self.exam_is_injected:
             notes = [
-                f"With under {exam.min_cases} cases, the thefts examined are simulated: injected into the readings."
+                f"With under {exam.min_cases} cases, the thefts evaluated are simulated: injected into the readings."
             ]
         else:
             notes = [
@@ -194,12 +212,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
                 f"A month is positive if it ends within {exam.horizon_days} days before a catch, "
                 "or after the theft's known start.",
             ]
-        missing = [f"the {name} table" for name in OPTIONAL_TABLES if tables.table(name).empty]
-        missing += [name for name in OPTIONAL_ATTRIBUTES if name not in tables.table("customers")]
-        missing += [
-            name for at, name in ((1, "peak_kwh"), (2, "valley_kwh")) if np.isnan(tables.series.values[:, :, at]).all()
-        ]
-        if missing:
+        if missing := self.missing(tables):
             notes.append(f"Missing from the data, and done without: {', '.join(missing)}.")
         left_out = ~self.scorable(tables)
         notes.append(f"{left_out.sum():,} of {left_out.size:,} customer-months had too few readings and were left out.")

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from datamodules.cases import day_column, first_days, per_customer
+from datamodules.features.categories import category_shares, encoded_category
+from datamodules.features.named import Columns
+from datamodules.features.statistics import known_mean, ratio
 from datamodules.monthly.district import District
-from datamodules.running import known_mean, ratio
 from datamodules.tables.model import ALARMS
 
 MONTH_DAYS = 31
@@ -25,9 +27,8 @@ def category_values(attributes: pd.DataFrame, column: str) -> pd.Series:
     return attributes.reindex(columns=[column])[column].astype("str").fillna("").str.casefold()
 
 
-def category_shares(attributes: pd.DataFrame) -> dict[str, Any]:
-    """A category is encoded as its share of the training customers, which makes an unseen one simply the rarest."""
-    return {column: category_values(attributes, column).value_counts(normalize=True).to_dict() for column in CATEGORIES}
+def fit_categories(attributes: pd.DataFrame) -> dict[str, Any]:
+    return {column: category_shares(category_values(attributes, column)) for column in CATEGORIES}
 
 
 def month_series(district: District, customers: np.ndarray, period: int, reverse: np.ndarray) -> np.ndarray:
@@ -58,7 +59,7 @@ class MonthTable:
         capacity = tables.table("areas").set_index("area_id")["capacity_kva"].reindex(district.area_ids)
         self.fixed = np.column_stack(
             [
-                *(category_values(attributes, name).map(encoders[name]).fillna(0) for name in CATEGORIES),
+                *(encoded_category(category_values(attributes, name), encoders[name]) for name in CATEGORIES),
                 attributes.reindex(columns=["urban", "contract_kva"]).to_numpy(float),
                 capacity.to_numpy()[district.area],
             ]
@@ -86,8 +87,8 @@ class MonthTable:
 
 def paper_features(
     district: District, rows: pd.DataFrame, encoders: dict[str, Any], loss_threshold: float
-) -> dict[str, np.ndarray]:
-    """Training rows may ask for a `reversed` series, and for the table of an earlier `table_period`."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The series and the table. Training rows may ask for the one `reversed`, and the other of a `table_period`."""
     customer = rows["customer"].to_numpy()
     reverse = np.asarray(rows.get("reversed", np.zeros(len(rows), bool)))
     series = np.empty((len(rows), 3, MONTH_DAYS), np.float32)
@@ -100,15 +101,19 @@ def paper_features(
     )
     for period, index in rows.groupby("table_period" if "table_period" in rows else "period").indices.items():
         table[index] = month_table(period)[customer[index]]
-    return {"series": series, "table": table}
+    return series, table
 
 
-def series_summaries(series: np.ndarray) -> np.ndarray:
+def series_summaries(series: np.ndarray) -> Columns:
     """[rows, 3, 31] → hand features that trees can use."""
     kwh = series[:, 0]
     mean = kwh.mean(1)
     relative = ratio(kwh, mean[:, None])
-    spread = np.sort(relative, axis=1)[:, [0, 3, 8, 15, 22, 27, 30]]
-    thirds = [third.mean(1) for third in np.array_split(relative, 3, axis=1)]
-    roughness = np.abs(np.diff(relative)).mean(1)
-    return np.column_stack([mean, spread, *thirds, roughness, (kwh == 0).mean(1), ratio(series[:, 1].mean(1), mean)])
+    return {
+        "mean": mean,
+        "quantile": np.sort(relative, axis=1)[:, [0, 3, 8, 15, 22, 27, 30]],
+        "third": np.column_stack([third.mean(1) for third in np.array_split(relative, 3, axis=1)]),
+        "roughness": np.abs(np.diff(relative)).mean(1),
+        "zeros": (kwh == 0).mean(1),
+        "peak_share": ratio(series[:, 1].mean(1), mean),
+    }

@@ -1,4 +1,4 @@
-"""Events injected into monthly registers: by the simulator, for training, and for an exam that lacks real ones."""
+"""Events injected into monthly registers: by the simulator, for training, and for evaluation that lacks real ones."""
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, field_validator

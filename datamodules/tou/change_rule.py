@@ -6,12 +6,12 @@ from datamodules.samples import Split
 from datamodules.tou.history import complete, lagged
 
 
-def rule_verdicts(part: Split, threshold: float) -> np.ndarray:
-    """Labels for the part's rows. An import register that stops is a fault. Otherwise, import that falls below
+def rule_verdicts(split: Split, threshold: float) -> np.ndarray:
+    """Labels for the split's rows. An import register that stops is a fault. Otherwise, import that falls below
     1/threshold of last month's is theft, and import that rises past threshold times it is a load change.
     """
-    imports = complete(part.tables.series.values)[:, :, :4]
-    meter, month = part.rows["customer"].to_numpy(), part.rows["period"].to_numpy()
+    imports = complete(split.tables.series.values)[:, :, :4]
+    meter, month = split.rows["customer"].to_numpy(), split.rows["period"].to_numpy()
     now, before = imports[meter, month], lagged(imports, meter, month, 1)
     stopped = ((now == 0) & (before > 0)).any(axis=1)
     total, last_total = now.sum(axis=1), before.sum(axis=1)

@@ -1,21 +1,19 @@
-"""The paper's 48 values, and their counterpart in log ratios."""
+"""The paper's 48 values."""
 
 import numpy as np
 
+from datamodules.features.named import Features
+from datamodules.tables.model import REGISTERS
 from datamodules.tou.history import YEAR, lagged
 
 NEXT_PERIOD = [1, 2, 3, 0, 5, 6, 7, 4]
 
 
-def differences(registers: np.ndarray, meter: np.ndarray, month: np.ndarray, year_on_year: bool) -> np.ndarray:
-    """[rows, 48]: the registers, then less last month's, then less last year's; and the same three for the
-    differences between tariff periods. Without the year-on-year values, [rows, 32].
+def differences(registers: np.ndarray, meter: np.ndarray, month: np.ndarray, year_on_year: bool) -> Features:
+    """The registers, then less last month's, then less last year's; and the same three for the differences between
+    tariff periods. Without the year-on-year values, there are 32.
     """
-    now = registers[meter, month]
-    changes = [now - lagged(registers, meter, month, lag) for lag in ((1, YEAR) if year_on_year else (1,))]
-    blocks = np.stack([now, *changes], axis=1)
-    return np.concatenate([blocks, blocks - blocks[:, :, NEXT_PERIOD]], axis=1).reshape(len(now), blocks.shape[1] * 16)
-
-
-def log_ratios(registers: np.ndarray, meter: np.ndarray, month: np.ndarray, year_on_year: bool) -> np.ndarray:
-    return differences(np.log1p(registers.clip(0)), meter, month, year_on_year).astype(np.float32)
+    now, lags = registers[meter, month], {"_less_last_month": 1} | ({"_less_last_year": YEAR} if year_on_year else {})
+    blocks = {"": now} | {name: now - lagged(registers, meter, month, lag) for name, lag in lags.items()}
+    blocks |= {f"_less_next_period{name}": block - block[:, NEXT_PERIOD] for name, block in blocks.items()}
+    return Features(np.hstack(list(blocks.values())), [register + name for name in blocks for register in REGISTERS])

@@ -7,7 +7,10 @@ describe that change: a scaled meter lowers every quantile at once, while an emp
 import numpy as np
 import pandas as pd
 
-from datamodules.running import Running, best_time, known_mean
+from datamodules.features.change_points import best_time
+from datamodules.features.named import Columns, Features, prefixed
+from datamodules.features.running import Running
+from datamodules.features.statistics import known_mean
 from datamodules.weekly.hand_features import GROUPS, hand_features
 
 HISTORY_WEEKS = 52
@@ -18,12 +21,12 @@ LEVEL, STEPS, TEXTURE, SHAPE = (GROUPS[name] for name in ("level", "steps", "tex
 NOT_SHAPE = slice(SHAPE.start)
 
 
-def weekly_summaries(filled: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """[customers, weeks, 7, 48] and which weeks are known → [weeks, customers, features]."""
-    found = hand_features(filled[known])
+def weekly_summaries(filled: np.ndarray, known: np.ndarray) -> Features:
+    """[customers, weeks, 7, 48] and which weeks are known → values of [weeks, customers, features]."""
+    found, names = hand_features(filled[known])
     summaries = np.full((*known.shape, found.shape[1]), np.nan, np.float32)
     summaries[known] = found
-    return np.ascontiguousarray(summaries.swapaxes(0, 1))
+    return Features(np.ascontiguousarray(summaries.swapaxes(0, 1)), names)
 
 
 def common_steps(summaries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -51,33 +54,36 @@ def less_season(summaries: np.ndarray, periods: pd.PeriodIndex, usual: list[list
     return adjusted
 
 
-def shape_match(now: np.ndarray, then: np.ndarray) -> list[np.ndarray]:
+def shape_match(now: np.ndarray, then: np.ndarray) -> Columns:
     """How like its old self the daily shape is, and how like its old self backwards."""
     now, then = now[..., SHAPE], then[..., SHAPE]
     sizes = np.linalg.norm(now, axis=-1) + 1e-2, np.linalg.norm(then, axis=-1) + 1e-2
     forwards, backwards = ((now * old).sum(-1) / (sizes[0] * sizes[1]) for old in (then, then[..., ::-1]))
-    return [forwards, backwards - forwards, np.log(sizes[0] / sizes[1])]
+    return {"likeness": forwards, "reversal": backwards - forwards, "shape_size": np.log(sizes[0] / sizes[1])}
 
 
-def level_summary(change: np.ndarray) -> list[np.ndarray]:
+def level_summary(change: np.ndarray) -> Columns:
     """How far the quantiles moved together: the least fall, the mean, and their disagreement."""
     levels = change[..., 2 : LEVEL.stop]
-    return [levels.max(-1), levels.mean(-1), levels.std(-1)]
+    return {"least": levels.max(-1), "mean": levels.mean(-1), "disagreement": levels.std(-1)}
 
 
 class Histories:
-    def __init__(self, summaries: np.ndarray, adjusted: np.ndarray) -> None:
-        self.summaries, self.adjusted, self.running = summaries, adjusted, Running(adjusted)
+    def __init__(self, summaries: Features, adjusted: np.ndarray) -> None:
+        (self.summaries, self.names), self.adjusted, self.running = summaries, adjusted, Running(adjusted)
         self.moves = Running(np.abs(np.diff(adjusted, axis=0, prepend=np.float32(np.nan))).clip(max=1))
         weeks = np.arange(len(adjusted))[:, None]
         self.baselines = self.running.mean(weeks - BASELINE_WEEKS, weeks)
         self.onsets = adjusted - self.running.mean(weeks - 2, weeks)
         # How suddenly the whole load fell, and how suddenly its texture changed, in each week.
-        least, mean, _ = level_summary(self.onsets)
+        least, mean, _ = level_summary(self.onsets).values()
         self.sudden_fall = -(least + mean)
         self.sudden_texture = np.abs(self.onsets[..., STEPS.start : TEXTURE.start + 5]).mean(-1)
 
-    def features(self, week: int, customers: np.ndarray) -> np.ndarray:
+    def _named(self, prefix: str, summaries: np.ndarray, group: slice = slice(None)) -> Columns:
+        return prefixed(prefix, dict(zip(self.names[group], summaries.T[group], strict=True)))
+
+    def features(self, week: int, customers: np.ndarray) -> Features:
         running, end = self.running.of_columns(customers), week + 1
         first = max(end - HISTORY_WEEKS, 0)
         starts = np.arange(first, end)[:, None]
@@ -86,52 +92,51 @@ class Histories:
 
         since, before = running.mean(starts, end), self.baselines[first:end, customers]
         change, lasting = since - before, np.minimum(end - starts, 6) ** 0.25
-        least, mean, _ = level_summary(change)
-        forwards, reversal, _ = shape_match(since, before)
+        least, mean, _ = level_summary(change).values()
+        forwards, reversal, _ = shape_match(since, before).values()
         texture = np.abs(change / noise)[..., STEPS.start : TEXTURE.stop].mean(-1)
-        candidates = (
-            np.minimum(self.sudden_fall[first:end, customers], -1.5 * (least + mean)) - 0.2 * (least + mean),
-            lasting * (texture + reversal - forwards) + 4 * self.sudden_texture[first:end, customers],
-        )
+        sudden_fall, sudden_texture = (each[first:end, customers] for each in (self.sudden_fall, self.sudden_texture))
+        candidates = {
+            "level": np.minimum(sudden_fall, -1.5 * (least + mean)) - 0.2 * (least + mean),
+            "texture": lasting * (texture + reversal - forwards) + 4 * sudden_texture,
+        }
 
-        columns = [
-            self.summaries[week, customers],
-            running.count(first, week)[:, 0],
-            (now - earlier)[:, NOT_SHAPE],
-            *shape_match(now, earlier),
-            *shape_match(now, running.mean(first, min(first + BASELINE_WEEKS, week))),
-            noise[:, LEVEL][:, ::3],
-            running.mean(end - 4, end)[:, STEPS.start : TEXTURE.stop],
-        ]
+        columns = {
+            **self._named("week", self.summaries[week, customers]),
+            "history": running.count(first, week)[:, 0],
+            **self._named("against_history", now - earlier, NOT_SHAPE),
+            **prefixed("against_history", shape_match(now, earlier)),
+            **prefixed("against_start", shape_match(now, running.mean(first, min(first + BASELINE_WEEKS, week)))),
+            **self._named("noise", noise, slice(0, LEVEL.stop, 3)),
+            **self._named("last_month", running.mean(end - 4, end), slice(STEPS.start, TEXTURE.stop)),
+        }
         rows = np.arange(len(customers))
-        for strength in candidates:
+        for name, strength in candidates.items():
             at = best_time(strength)
-            then, onset, moved = before[at, rows], self.onsets[first + at, customers], change[at, rows]
-            columns += [
-                strength[at, rows],
-                end - first - at,
-                running.count(first, first + at)[:, 0],
-                moved[:, NOT_SHAPE],
-                onset[:, : TEXTURE.start + 2],
-                (now - then)[:, LEVEL],
-                since[at, rows][:, TEXTURE],
-                *level_summary(moved),
-                *level_summary(onset),
-                *level_summary(onset / noise),
-                *level_summary(now - then),
-                *level_summary(since[at, rows] - running.mean(first, first + at)),
-                *shape_match(since[at, rows], then),
-                *shape_match(now, then),
-                *shape_match(now, since[at, rows]),
-                np.abs(onset / noise)[:, STEPS.start : TEXTURE.stop].mean(1),
-            ]
-        return np.column_stack(columns).astype(np.float32)
+            then, after, onset = before[at, rows], since[at, rows], self.onsets[first + at, customers]
+            described = {
+                "strength": strength[at, rows],
+                "age": end - first - at,
+                "weeks_before": running.count(first, first + at)[:, 0],
+                **self._named("since", change[at, rows], NOT_SHAPE),
+                **self._named("onset", onset, slice(TEXTURE.start + 2)),
+                **self._named("now", now - then, LEVEL),
+                **self._named("after", after, TEXTURE),
+                **prefixed("since", level_summary(change[at, rows])),
+                **prefixed("onset", level_summary(onset)),
+                **prefixed("onset_in_noise", level_summary(onset / noise)),
+                **prefixed("now", level_summary(now - then)),
+                **prefixed("against_all_before", level_summary(after - running.mean(first, first + at))),
+                **prefixed("since", shape_match(after, then)),
+                **prefixed("now", shape_match(now, then)),
+                **prefixed("now_against_since", shape_match(now, after)),
+                "onset_texture": np.abs(onset / noise)[:, STEPS.start : TEXTURE.stop].mean(1),
+            }
+            columns |= prefixed(f"{name}_change", described)
+        return Features.of(columns)
 
 
-def context_features(
-    summaries: np.ndarray, adjusted: np.ndarray, customers: np.ndarray, weeks: np.ndarray
-) -> np.ndarray:
-    """[rows, features], each from its own week and earlier ones alone."""
-    histories, order = Histories(summaries, adjusted), np.argsort(weeks, kind="stable")
-    blocks = [histories.features(week, customers[weeks == week]) for week in np.unique(weeks)]
-    return np.concatenate(blocks)[np.argsort(order)]
+def context_features(summaries: Features, adjusted: np.ndarray, customers: np.ndarray, weeks: np.ndarray) -> Features:
+    """Each row's, from its own week and earlier ones alone."""
+    histories = Histories(summaries, adjusted)
+    return Features.of_blocks([histories.features(week, customers[weeks == week]) for week in np.unique(weeks)], weeks)

@@ -1,4 +1,4 @@
-"""Applies a tampering plan to a part, and labels its rows."""
+"""Applies a tampering plan to a split, and labels its rows."""
 
 from copy import copy
 from typing import Self
@@ -22,14 +22,15 @@ def groups_of(tables: Tables) -> np.ndarray:
 
 
 class Injector:
-    """Tampers with one part's weeks. Confirmed thefts stay as recorded."""
+    """Tampers with one split's weeks. Confirmed thefts stay as recorded."""
 
-    def __init__(self, part: Split, weeks: Tensor) -> None:
+    def __init__(self, split: Split, weeks: Tensor, first_week: int = 0) -> None:
+        self.first_week = first_week  # the rate of tampering holds from this week on
         self.weeks = weeks  # [customers, weeks, 7, 48]
-        self.groups = pd.factorize(groups_of(part.tables), sort=True)[0]
-        self.resolution = meter_resolution(part.tables.series.values[:, :, 0])
+        self.groups = pd.factorize(groups_of(split.tables), sort=True)[0]
+        self.resolution = meter_resolution(split.tables.series.values[:, :, 0])
         self.confirmed = np.zeros(len(weeks), bool)
-        self.confirmed[part.rows.loc[part.rows["confirmed"], "customer"]] = True
+        self.confirmed[split.rows.loc[split.rows["confirmed"], "customer"]] = True
 
     def some_customers(self, rows: pd.DataFrame, rng: np.random.Generator) -> tuple[Self, pd.DataFrame]:
         """At most MOST_HISTORIES, numbered anew, so that a draw of whole histories does not grow with the fleet."""
@@ -68,19 +69,19 @@ class Injector:
 
     def _inject(
         self,
-        cells: tuple[np.ndarray, ...],
+        index: tuple[np.ndarray, ...],
         rows: pd.DataFrame,
         tampering: Tampering,
         variation: float,
         rng: np.random.Generator,
     ) -> tuple[Tensor, pd.DataFrame]:
-        mode, strength = plan_tampering(self.groups, self.weeks.shape[1], tampering, rng)
+        mode, strength = plan_tampering(self.groups, self.weeks.shape[1], tampering, rng, self.first_week)
         mode[self.confirmed] = 0
-        honest = self.weeks[tuple(map(torch.tensor, cells))]
+        honest = self.weeks[tuple(map(torch.tensor, index))]
         if variation:
             size = rng.lognormal(0, variation, len(honest))
-            honest = self._resized(honest, cells[0], size).roll(int(rng.integers(7)), dims=1)
-        recorded = tamper(honest, mode[cells], strength[cells], self.resolution[cells[0]], tampering.ranges, rng)
+            honest = self._resized(honest, index[0], size).roll(int(rng.integers(7)), dims=1)
+        recorded = tamper(honest, mode[index], strength[index], self.resolution[index[0]], tampering.ranges, rng)
         row_mode = np.where(rows["confirmed"], len(MODE_NAMES), mode[rows["customer"], rows["period"]])
         names = pd.Categorical.from_codes(row_mode, [*MODE_NAMES, "confirmed"])
         return recorded, rows.assign(label=(row_mode > 0).astype(int), mode=names).reset_index(drop=True)

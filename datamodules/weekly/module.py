@@ -1,5 +1,6 @@
-"""The weekly task: honest readings, with theft injected for training and, once, for the exam."""
+"""The weekly task: honest readings, with theft injected for training and, once, for evaluation."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -11,13 +12,15 @@ from torch import Tensor
 
 from datamodules.base import MeterDataModule
 from datamodules.batch import Batch
-from datamodules.cases import case_labels, last_days
-from datamodules.samples import Samples, Split, rows_of
+from datamodules.cases import case_labels
+from datamodules.features.history import Fall
+from datamodules.reasons import Sign
+from datamodules.samples import Samples, Split, own_customers, rows_of
 from datamodules.settings import DataSettings, ExamSettings
-from datamodules.simulation.households import simulate_households
-from datamodules.splits import SPLITS, assign_splits, first_test_period, sites
-from datamodules.tables.model import Series, Tables
+from datamodules.splits import SPLITS
+from datamodules.tables.model import Tables
 from datamodules.weekly.calendar import SLOTS_PER_WEEK, as_weeks, week_periods, whole_weeks
+from datamodules.weekly.explanations import shape_signs
 from datamodules.weekly.injector import Injector, groups_of
 from datamodules.weekly.tampering import Tampering
 from datamodules.weekly.task import TASK
@@ -27,6 +30,7 @@ from datamodules.weekly.views import HISTORY_VIEWS, WEEK_VIEWS, fit_view
 class WeeklyExam(ExamSettings, Tampering):
     min_coverage: float = Field(gt=0, le=1)
     horizon_days: PositiveInt
+    training_only = (*Tampering.model_fields, "horizon_days")
 
 
 class WeeklySettings(DataSettings):
@@ -35,15 +39,13 @@ class WeeklySettings(DataSettings):
     trusted_weight: PositiveFloat
     variation: float = Field(ge=0, le=2)
     features: Literal["paper", "hand", "long_term", "context"]
+    training_only = ("tampering", "trusted_weight", "variation")
 
 
 class WeeklyData(MeterDataModule[WeeklySettings]):
     task = TASK
     settings_type = WeeklySettings
     breakdowns = ("mode", "group")
-
-    def simulate(self) -> Tables:
-        return simulate_households(**self.settings.simulator)
 
     def periods(self, tables: Tables) -> pd.PeriodIndex:
         return week_periods(tables.series)
@@ -64,56 +66,47 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
         return torch.as_tensor(np.require(as_weeks(tables.series), requirements="W"), device=self.device)
 
     def _view(self, weeks: Tensor, periods: pd.PeriodIndex, rows: pd.DataFrame) -> Batch:
-        cells = tuple(torch.tensor(rows[["customer", "period"]].to_numpy().T))
+        index = tuple(torch.tensor(rows[["customer", "period"]].to_numpy().T))
         if self.settings.features in WEEK_VIEWS:
-            return WEEK_VIEWS[self.settings.features](weeks[cells])
-        return HISTORY_VIEWS[self.settings.features](weeks.cpu(), periods, cells, self.encoders)
+            return WEEK_VIEWS[self.settings.features](weeks[index])
+        return HISTORY_VIEWS[self.settings.features](weeks.cpu(), periods, index, self.encoders)
 
     def fit_encoders(self, train: Split) -> dict[str, Any]:
         return fit_view(self.settings.features, self._weeks(train.tables).cpu(), self.periods(train.tables))
 
-    def _split(self) -> tuple[np.ndarray, np.ndarray]:
-        scorable = self.scorable(self.tables)
-        strata = pd.factorize(groups_of(self.tables), sort=True)[0][:, None]
-        test_start = first_test_period(scorable, self.settings)
-        parts = assign_splits(sites(self.tables), strata, scorable.shape[1], test_start, self.settings, self.fold)
-        return parts, scorable
+    def signs(self, tables: Tables, fall: Fall) -> Iterable[Sign]:
+        return shape_signs(tables, fall)
+
+    def strata(self, tables: Tables) -> np.ndarray:
+        return pd.factorize(groups_of(tables), sort=True)[0][:, None]
 
     def recorded_split(self, name: str) -> Split:
-        """A part before any tampering. Its tables hold its own customers alone, up to its last week."""
-        parts, scorable = self.prepared("weekly split", self._split)
-        cells = self.mask_of(name, parts)
-        if not (cells & scorable).any():
-            return Split(self.tables, pd.DataFrame())
-        customers, weeks = np.flatnonzero(cells.any(axis=1)), np.flatnonzero(cells.any(axis=0))[-1] + 1
-        periods = self.periods(self.tables)[:weeks]
-        tables = self.tables if weeks == parts.shape[1] else self.tables.until(last_days(periods)[-1])
-        series = tables.series
-        tables = replace(
-            tables, series=whole_weeks(Series(series.ids[customers], series.times, series.values[customers]))
-        )
-
-        cases = case_labels(tables, periods, self.settings.exam.horizon_days)
-        cells = (cells & scorable)[customers, :weeks] & ~cases.catch
+        """A split before any tampering. Its tables hold its own customers alone, up to its last week."""
+        tables, mask = own_customers(*self.known_to(name))
+        tables = replace(tables, series=whole_weeks(tables.series))
+        cases = case_labels(tables, self.periods(tables), self.settings.exam.horizon_days)
+        mask = mask & self.scorable(tables) & ~cases.catch
         if name == "train":
-            cells &= ~cases.doubtful | cases.stealing
-        groups = pd.Categorical(groups_of(tables))
-        rows = rows_of(cells, label=cases.stealing.astype(int), confirmed=cases.stealing, trusted=cases.cleared)
-        return Split(tables, rows.assign(group=groups[rows["customer"]]))
+            mask &= ~cases.doubtful | cases.stealing
+        rows = rows_of(mask, label=cases.stealing.astype(int), confirmed=cases.stealing, trusted=cases.cleared)
+        return Split(tables, rows.assign(group=pd.Categorical(groups_of(tables))[rows["customer"]]))
 
     def make_split(self, name: str) -> Split:
-        part = self.recorded_split(name)
-        if name == "train" or part.rows.empty:
-            return part
-        rng = np.random.default_rng([self.settings.exam.seed, self.fold, SPLITS.index(name)])
-        weeks, rows = Injector(part, self._weeks(part.tables).cpu()).whole_histories(part.rows, self.settings.exam, rng)
-        series = replace(part.tables.series, values=weeks.reshape(len(weeks), -1, 1).numpy())
-        return Split(replace(part.tables, series=series), rows)
+        split, exam = self.recorded_split(name), self.settings.exam
+        if name == "train" or split.rows.empty:
+            return split
+        rng = np.random.default_rng([exam.seed, self.fold, SPLITS.index(name)])
+        first_week = int(self.known_to(name)[1].any(axis=0).argmax()) if exam.rules > 1 else 0
+        weeks, rows = Injector(split, self._weeks(split.tables).cpu(), first_week).whole_histories(
+            split.rows, exam, rng
+        )
+        series = replace(split.tables.series, values=weeks.reshape(len(weeks), -1, 1).numpy())
+        return Split(replace(split.tables, series=series), rows)
 
     def draw_training(self, rng: np.random.Generator) -> Samples:
-        part, settings = self.split("train"), self.settings
-        injector = self.prepared("injector", lambda: Injector(part, self._weeks(part.tables)), self.device)
-        rows = part.rows
+        split, settings = self.split("train"), self.settings
+        injector = self.prepared("injector", lambda: Injector(split, self._weeks(split.tables)), self.device)
+        rows = split.rows
         if settings.features in HISTORY_VIEWS:
             injector, rows = injector.some_customers(rows, rng)
         if settings.epoch_size is not None and settings.epoch_size < len(rows):
@@ -124,15 +117,19 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
         else:
             injector, rows = injector.varied(rows, settings.variation, rng)
             weeks, rows = injector.whole_histories(rows, settings.tampering, rng)
-            inputs = self._view(weeks, self.periods(part.tables), rows)
+            inputs = self._view(weeks, self.periods(split.tables), rows)
         weight = np.where(rows["trusted"] & (rows["label"] == 0), settings.trusted_weight, 1.0)
         return Samples(rows.assign(weight=weight), inputs)
 
     def findings(self) -> list[str]:
         scorable, gaps = self.scorable(self.tables), np.isnan(as_weeks(self.tables.series)).sum(axis=(2, 3))
         shares = ", ".join(f"{mode} {share:.2f}" for mode, share in self.settings.tampering.shares.items() if share)
+        rates = " and ".join(
+            f"{self.split(name).rows.query('not confirmed')['label'].mean():.0%} of the {name} split's weeks"
+            for name in SPLITS[1 : 2 + self.has_test]
+        )
         return [
-            f"The thefts examined are injected into the readings, in {self.settings.exam.rate:.0%} of weeks.",
+            f"The thefts that are evaluated are injected into the readings: {rates}.",
             f"Shares of the modes in training: {shares}.",
             f"{(~scorable).sum():,} of {scorable.size:,} customer-weeks had too few readings and were left out.",
             f"{gaps[scorable].sum():,} missing half hours were filled from the same week's other days.",

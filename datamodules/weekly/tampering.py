@@ -90,18 +90,21 @@ MODE_NAMES = np.array(["honest", *MODES])
 
 
 def plan_tampering(
-    groups: np.ndarray, weeks: int, tampering: Tampering, rng: np.random.Generator
+    groups: np.ndarray, weeks: int, tampering: Tampering, rng: np.random.Generator, first_week: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The mode (an index into MODE_NAMES) and strength of [customers, weeks], at the same rate in each group."""
+    """The mode (an index into MODE_NAMES) and strength of [customers, weeks], at the same rate in each group.
+
+    That rate holds for the weeks from `first_week` on.
+    """
     shape = (len(groups), weeks)
     if tampering.schedule == "weeks":
         position = shuffled_positions(groups.repeat(weeks), rng).reshape(shape)
         chosen_share, started = tampering.rate, np.ones(shape, bool)
     else:
-        # A thief who starts in a random week steals in half of them, so twice the rate become thieves.
-        position = shuffled_positions(groups, rng)[:, None]
-        chosen_share = min(1.0, 2 * tampering.rate)
-        latest_start = weeks * min(1.0, 2 * (1 - tampering.rate))
+        # Thieves start in random weeks, and so steal in only a share of them. For a rate above that, all start earlier.
+        position, honest_weeks = shuffled_positions(groups, rng)[:, None], (1 - tampering.rate) * (weeks - first_week)
+        chosen_share = min(1.0, tampering.rate / (0.5 + 0.5 * first_week / weeks))
+        latest_start = min(weeks, first_week + honest_weeks + (honest_weeks * (honest_weeks + 2 * first_week)) ** 0.5)
         started = np.arange(weeks) + 0.5 >= rng.random(position.shape) * latest_start
     ends = chosen_share * np.cumsum([tampering.shares.get(mode, 0) for mode in MODES])
     mode = (np.searchsorted(ends, position, side="right") + 1) % len(MODE_NAMES)

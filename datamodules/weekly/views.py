@@ -5,31 +5,32 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from torch import Tensor
 
 from datamodules.batch import Batch
+from datamodules.features.named import Features
+from datamodules.samples import Inputs
 from datamodules.weekly.calendar import fill_gaps
 from datamodules.weekly.context import FEWEST_READINGS, context_features, less_season, usual_season, weekly_summaries
 from datamodules.weekly.hand_features import hand_features
 from datamodules.weekly.long_term import long_term
 
 
-def _summaries(weeks: Tensor) -> np.ndarray:
+def _summaries(weeks: Tensor) -> Features:
     known = np.isnan(weeks.numpy()).mean(axis=(2, 3)) <= 1 - FEWEST_READINGS
     return weekly_summaries(fill_gaps(weeks).numpy(), known)
 
 
-def _context(weeks: Tensor, periods: pd.PeriodIndex, cells: tuple[Tensor, ...], encoders: dict[str, Any]) -> Batch:
+def _context(weeks: Tensor, periods: pd.PeriodIndex, index: tuple[Tensor, ...], encoders: dict[str, Any]) -> Batch:
     summaries = _summaries(weeks)
-    adjusted = less_season(summaries, periods, encoders["season"])
-    return {"features": torch.from_numpy(context_features(summaries, adjusted, cells[0].numpy(), cells[1].numpy()))}
+    adjusted = less_season(summaries.values, periods, encoders["season"])
+    return Inputs(features=context_features(summaries, adjusted, index[0].numpy(), index[1].numpy()))
 
 
 # These see the scored weeks alone, [rows, 7, 48].
 WEEK_VIEWS: dict[str, Callable[[Tensor], Batch]] = {
     "paper": lambda weeks: {"week": fill_gaps(weeks)},
-    "hand": lambda weeks: {"features": torch.from_numpy(hand_features(fill_gaps(weeks).cpu().numpy()))},
+    "hand": lambda weeks: Inputs(features=hand_features(fill_gaps(weeks).cpu().numpy())),
 }
 
 # These see [customers, weeks, 7, 48], its calendar, the scored (customers, weeks) and the encoders.
@@ -40,4 +41,4 @@ HISTORY_VIEWS: dict[str, Callable[[Tensor, pd.PeriodIndex, tuple[Tensor, ...], d
 
 
 def fit_view(view: str, weeks: Tensor, periods: pd.PeriodIndex) -> dict[str, Any]:
-    return {"season": usual_season(_summaries(weeks), periods)} if view == "context" else {}
+    return {"season": usual_season(_summaries(weeks).values, periods)} if view == "context" else {}

@@ -1,7 +1,6 @@
 """`meterhound simulate`: example input files."""
 
 from pathlib import Path
-from pkgutil import resolve_name
 
 from datamodules.errors import InputError
 from datamodules.tables import write_tables
@@ -11,8 +10,6 @@ from meterhound.tasks import task_named
 def simulate(task: str, out: Path, **sizes: int | None) -> None:
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} already holds something. Choose a new or empty folder.")
-    tables = resolve_name(task_named(task).simulator)(
-        **{name: size for name, size in sizes.items() if size is not None}
-    )
+    tables = task_named(task).simulate(**{name: size for name, size in sizes.items() if size is not None})
     write_tables(tables, task_named(task).table, out)
     print(f"Wrote simulated {task} data for {len(tables.series.ids):,} customers to {out}.")

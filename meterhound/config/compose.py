@@ -1,6 +1,5 @@
 """From what users type to a composed config."""
 
-import re
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -8,22 +7,13 @@ from typing import Any, cast
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import DictConfig, OmegaConf
+
+from sweeps.overrides import quoted, uninterpolated
 
 Config = dict[str, Any]
 
 PATH_KEYS = ("data.path", "hydra.run.dir", "hydra.sweep.dir")
-
-
-def uninterpolated(value: str) -> str:
-    """Escaped so that OmegaConf takes a ${ as text."""
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
-
-
-def as_text(value: str) -> str:
-    """Quoted so that Hydra and OmegaConf take it literally."""
-    return QuotedString(uninterpolated(value), Quote.single).with_quotes()
 
 
 def normalised(override: str, multirun: bool = False) -> str:
@@ -33,9 +23,9 @@ def normalised(override: str, multirun: bool = False) -> str:
         return override
     if key.lstrip("+") == "data.path":
         several = multirun and not Path(value).expanduser().exists()
-        return f"{key}={','.join(map(as_text, value.split(',') if several else [value]))}"
+        return f"{key}={','.join(map(quoted, uninterpolated(value.split(',') if several else [value])))}"
     if key in PATH_KEYS:  # output folders may hold interpolations, such as ${now:%H-%M}
-        return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+        return f"{key}={quoted(value)}"
     if key == "objective" and not all((files("conf") / "objective" / f"{n}.yaml").is_file() for n in value.split(",")):
         return f"objective.metric={value}"
     return override

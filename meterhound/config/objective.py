@@ -8,7 +8,7 @@ from datamodules.exam_keys import EXAM_SETTINGS
 
 Rate = Annotated[float, Field(gt=0, le=1)]
 
-LOWER_IS_BETTER = ("fpr", "self_fault_rate", "false_visits_per_thief")
+LOWER_IS_BETTER = ("fpr", "self_fault_rate", "false_visits_per_thief", "honest_customers_flagged")
 EXAM_KEYS = ("objective", "prevalence", "threshold", "data._target_", *(f"data.{name}" for name in EXAM_SETTINGS))
 
 
@@ -28,6 +28,6 @@ def direction(metric: str) -> str:
 
 
 def changes_exam(key: str) -> bool:
-    """Whether a config key, or the group or block that it names, shapes validation and test or their evaluator."""
+    """Whether a config key, or the group or block that it names, shapes validation, test or their metrics."""
     path = key.lstrip("+~") + "."
     return any(path.startswith(f"{fixed}.") or fixed.startswith(path) for fixed in EXAM_KEYS)

@@ -1,4 +1,4 @@
-"""From a model's outputs to reported figures."""
+"""From a model's outputs to reported metrics."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,44 +6,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor, distributed
+from torch import Tensor
 
-from datamodules.base import SCORING_BATCH
-from datamodules.batch import Batch, Batches
 from datamodules.samples import Samples
 from lightning_modules.detector import Detector
 from lightning_modules.metrics.detection import DetectionMetrics, threshold_reaching
 from lightning_modules.metrics.ranking import mean_average_precision
 from lightning_modules.metrics.verdicts import verdict_metrics
 from meterhound.config.objective import Objective
+from meterhound.scoring.adjust import lowered
+from meterhound.scoring.predict import predict
 
 Metrics = dict[str, float]
 
 
-@torch.no_grad()
-def predict(model: Detector, inputs: Batch) -> Tensor:
-    """[rows, causes]. Under DDP the processes share out whole batches, so none is padded or counted twice."""
-    rank, ranks = (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
-    was_training = model.training
-    model.eval()
-    outputs = {
-        number: model({name: values.to(model.device) for name, values in batch.items()}).cpu()
-        for number, batch in enumerate(Batches(inputs, SCORING_BATCH))
-        if number % ranks == rank
-    }
-    model.train(was_training)
-    if ranks > 1:
-        shares: list[Any] = [None] * ranks
-        distributed.all_gather_object(shares, outputs)
-        outputs = {number: values for share in shares for number, values in share.items()}
-    return torch.cat([outputs[number] for number in sorted(outputs)])
+def prefixed(prefix: str, metrics: Metrics) -> Metrics:
+    return {f"{prefix}/{name}": value for name, value in metrics.items()}
 
 
 def with_scores(rows: pd.DataFrame, outputs: Tensor, model: Detector) -> pd.DataFrame:
     """A split's rows with `score`, `theft` and, where there are several causes, `verdict`."""
     if not outputs.isfinite().all():
         raise FloatingPointError("The model's scores are not finite. Lower model.learning_rate.")
-    rows = rows.assign(score=outputs[:, -1].numpy(), theft=rows["label"] == outputs.shape[1])
+    scores = lowered(outputs[:, -1].numpy(), rows.get("explained", False))
+    rows = rows.assign(score=scores, theft=rows["label"] == outputs.shape[1])
     return rows.assign(verdict=model.verdicts(outputs).numpy()) if outputs.shape[1] > 1 else rows
 
 
@@ -66,7 +52,7 @@ def has_both_classes(rows: pd.DataFrame) -> bool:
 
 @dataclass(frozen=True)
 class Evaluator:
-    """How scored rows are marked. The threshold comes from validation, and is then frozen."""
+    """How scored rows are measured. The threshold comes from validation, and is then frozen."""
 
     objective: Objective
     prevalence: float
@@ -87,32 +73,32 @@ class Evaluator:
 
     def headline(self, rows: pd.DataFrame) -> Metrics:
         rows = headline_rows(rows)
-        figures = self._detection(rows)
-        # A detector that finds nobody is marked as if it had found one, which keeps the figure finite.
-        found = self.prevalence * max(figures["dr"], 1 / rows["theft"].sum())
-        figures["false_visits_per_thief"] = float((1 - self.prevalence) * figures["fpr"] / found)
+        metrics = self._detection(rows)
+        # A detector that finds nobody counts as if it had found one, which keeps the figure finite.
+        found = self.prevalence * max(metrics["dr"], 1 / rows["theft"].sum())
+        metrics["false_visits_per_thief"] = float((1 - self.prevalence) * metrics["fpr"] / found)
         for n in self.objective.map_at:
-            figures[f"map_at_{n}"] = mean_average_precision(n, *columns(rows, "score", "theft"))
+            metrics[f"map_at_{n}"] = mean_average_precision(n, *columns(rows, "score", "theft"))
         if "verdict" in rows:
-            figures |= verdict_metrics(*columns(rows, "verdict", "label"))
-        return figures
+            metrics |= verdict_metrics(*columns(rows, "verdict", "label"))
+        return metrics
 
     def breakdown(self, rows: pd.DataFrame, column: str) -> Metrics:
-        """Figures for each value of a column. A value that only thefts have is set against all honest rows."""
-        figures: Metrics = {}
+        """Metrics for each value of a column. A value that only thefts have is set against all honest rows."""
+        metrics: Metrics = {}
         for value, own in rows.groupby(column, observed=True):
             only_thefts = own["theft"].all()
             own = pd.concat([own, rows[~rows["theft"]]]) if only_thefts else headline_rows(own)
             if has_both_classes(own):
                 found = self._detection(own)
                 names = ("dr", "dr_at_fpr", "auroc", *(() if only_thefts else ("fpr", "bdr", "average_precision")))
-                figures |= {f"{name}/{column}/{value}": found[name] for name in names}
-        return figures
+                metrics |= {f"{name}/{column}/{value}": found[name] for name in names}
+        return metrics
 
     def everything(self, rows: pd.DataFrame, breakdowns: tuple[str, ...]) -> Metrics:
-        figures = self.headline(rows)
+        metrics = self.headline(rows)
         for column in breakdowns:
-            figures |= self.breakdown(rows, column)
+            metrics |= self.breakdown(rows, column)
         honest = rows[~rows["theft"]]
         flagged = (honest["score"] >= self.threshold).groupby(honest["customer"]).any()
-        return figures | {"honest_customers_flagged": float(np.mean(flagged))}
+        return metrics | {"honest_customers_flagged": float(np.mean(flagged))}

@@ -27,11 +27,11 @@ def resamples(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 
 def resampled_metrics(rows: pd.DataFrame, evaluator: Evaluator) -> pd.DataFrame:
-    """The headline figures, a row for each resample."""
+    """The headline metrics, a row for each resample."""
     return pd.DataFrame([evaluator.headline(resample) for resample in resamples(rows)])
 
 
-def intervals(figures: pd.DataFrame) -> Metrics:
-    """The central 95% of resampled figures, as NAME_low and NAME_high."""
-    bounds = {"low": figures.quantile(0.025), "high": figures.quantile(0.975)}
-    return {f"{name}_{side}": float(bound[name]) for name in figures for side, bound in bounds.items()}
+def intervals(metrics: pd.DataFrame) -> Metrics:
+    """The central 95% of resampled metrics, as NAME_low and NAME_high."""
+    bounds = {"low": metrics.quantile(0.025), "high": metrics.quantile(0.975)}
+    return {f"{name}_{side}": float(bound[name]) for name in metrics for side, bound in bounds.items()}

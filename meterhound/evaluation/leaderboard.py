@@ -1,4 +1,4 @@
-"""Finished runs side by side, if they sat the same exam and were marked alike."""
+"""Finished runs side by side, if they were evaluated on the same data, and alike."""
 
 import json
 from dataclasses import dataclass
@@ -11,12 +11,13 @@ from datamodules.errors import InputError
 from datamodules.exam_keys import EXAM_SETTINGS
 from meterhound.config.compose import Config
 from meterhound.config.objective import direction
-from meterhound.runs.description import find_run, read_description
+from meterhound.runs.description import find_run, read_training
 from meterhound.runs.folder import METRICS_FILE
+from sweeps.overrides import differences
 
 THRESHOLD = ("threshold", "objective.min_dr")
-# The settings that a figure's meaning depends on.
-MARKED_BY = {
+# The settings that a metric's meaning depends on.
+MEASURED_BY = {
     "dr": THRESHOLD,
     "fpr": THRESHOLD,
     "bdr": (*THRESHOLD, "objective.prior"),
@@ -33,14 +34,14 @@ class Entry:
     config: Config
     facts: dict[str, Any]
     metrics: dict[str, float]
-    resamples: pd.DataFrame  # the same draws of customers in every run of one exam
+    resamples: pd.DataFrame  # the same draws of customers in every run on the same data
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        run, description = find_run(folder), read_description(folder)
+        run, training = find_run(folder), read_training(folder)
         try:
             metrics, resamples = json.loads((run / METRICS_FILE).read_bytes()), pd.read_csv(run / "resamples.csv")
-            return cls(folder, description["config"], description["facts"], metrics, resamples)
+            return cls(folder, training["config"], training["facts"], metrics, resamples)
         except (OSError, ValueError, KeyError) as error:
             raise InputError(f"{run} is unfinished or damaged: {' '.join(str(error).split())}") from error
 
@@ -48,19 +49,16 @@ class Entry:
     def split(self) -> str:
         return "test" if "test/auroc" in self.metrics else "val"
 
-    def figure(self, metric: str) -> float:
+    def value(self, metric: str) -> float:
         return self.metrics[f"{self.split}/{metric}"]
 
-    def settings(self, blocks: tuple[str, ...]) -> dict[str, Any]:
-        flat = pd.json_normalize(self.config).to_dict("records")[0]
-        return {key: value for key, value in flat.items() if any(f"{key}.".startswith(f"{b}.") for b in blocks)}
 
-
-def differences(first: Entry, other: Entry, blocks: tuple[str, ...]) -> str:
-    ours, theirs = first.settings(blocks), other.settings(blocks)
-    keys = [key for key in ours | theirs if ours.get(key) != theirs.get(key)]
+def differing(first: Entry, other: Entry, blocks: tuple[str, ...]) -> str:
+    """The settings in these blocks that the two runs do not share."""
     return ", ".join(
-        f"{key} ({json.dumps([ours.get(key), theirs.get(key)], ensure_ascii=False)[1:-1]})" for key in keys
+        f"{key} ({json.dumps(values, ensure_ascii=False, default=repr)[1:-1]})"
+        for key, values in differences(first.config, other.config).items()
+        if f"{key}.".startswith(tuple(f"{block}." for block in blocks))
     )
 
 
@@ -76,14 +74,16 @@ class Leaderboard:
             pair = f"{first.folder} and {other.folder}"
             if other.facts["exam"] != first.facts["exam"]:
                 exam = tuple(f"data.{name}" for name in EXAM_SETTINGS)
-                cause = differences(first, other, ("data._target_",)) or differences(first, other, exam)
-                raise InputError(f"{pair} sat different exams. They differ in {cause or 'the content of their data'}.")
+                cause = differing(first, other, ("data._target_",)) or differing(first, other, exam)
+                raise InputError(
+                    f"{pair} were evaluated on different data. They differ in {cause or 'the content of their data'}."
+                )
             if metric not in other.resamples:
                 raise InputError(f"Cannot rank by {metric}. Choose a --metric from: {', '.join(other.resamples)}.")
-            if cause := differences(first, other, MARKED_BY.get(metric, ())):
-                raise InputError(f"{pair} mark {metric} differently, in {cause}. Rank by another --metric.")
+            if cause := differing(first, other, MEASURED_BY.get(metric, ())):
+                raise InputError(f"{pair} measure {metric} differently, in {cause}. Rank by another --metric.")
 
-        ordered = sorted(entries, key=lambda entry: entry.figure(metric), reverse=direction(metric) == "maximize")
+        ordered = sorted(entries, key=lambda entry: entry.value(metric), reverse=direction(metric) == "maximize")
         names = [entry.config["name"] for entry in ordered]
         titles = [
             name if names.count(name) == 1 else f"{name} ({entry.folder})"
@@ -95,9 +95,9 @@ class Leaderboard:
     def leader(self) -> Entry:
         return next(iter(self.entries.values()))
 
-    def marked_alike(self, metric: str) -> bool:
+    def measured_alike(self, metric: str) -> bool:
         return all(
-            metric in entry.resamples and not differences(self.leader, entry, MARKED_BY.get(metric, ()))
+            metric in entry.resamples and not differing(self.leader, entry, MEASURED_BY.get(metric, ()))
             for entry in self.entries.values()
         )
 
@@ -106,5 +106,5 @@ class Leaderboard:
         leader, metric, rows = self.leader, self.metric, {}
         for name, entry in self.entries.items():
             low, high = (entry.resamples[metric] - leader.resamples[metric]).quantile([0.025, 0.975])
-            rows[name] = {"gap": entry.figure(metric) - leader.figure(metric), "low": low, "high": high}
+            rows[name] = {"gap": entry.value(metric) - leader.value(metric), "low": low, "high": high}
         return pd.DataFrame.from_dict(rows, orient="index")

@@ -16,7 +16,9 @@ def tier_table(rows: pd.DataFrame, ends: list[int]) -> pd.DataFrame:
     """Periods are pooled and a customer counts once. Recall is cumulative; the other columns are the tier's own."""
     rows = headline_rows(rows)
     scores, hits = (values.numpy() for values in customer_list(*columns(rows, "score", "theft", "customer")))
-    thieves = rows.loc[rows["theft"], "customer"].nunique()
+    # A thief is found once the list reaches a period in which they stole, though an honest one may have scored higher.
+    best_theft = rows[rows["theft"]].groupby("customer")["score"].max().to_numpy()
+    ahead, through = (np.searchsorted(-scores, -best_theft, side) for side in ("left", "right"))
     edges = [0, *(end for end in ends if end < len(scores)), len(scores)]
     tiers = []
     for tier, (start, end) in enumerate(pairwise(edges), start=1):
@@ -30,7 +32,7 @@ def tier_table(rows: pd.DataFrame, ends: list[int]) -> pd.DataFrame:
                 "hits": round(found, 1),
                 "precision": found / size,
                 "precision_at_least": at_least,
-                "recall": float(hits[:end].sum()) / thieves,
+                "recall": float(np.where(through <= end, 1, (end - ahead).clip(0) / (through - ahead).clip(1)).mean()),
                 "worth_a_visit": at_least >= WORTH_A_VISIT,
             }
         )

@@ -1,23 +1,23 @@
 """The labelled report's own sections: shortcuts to the label, and the series that score highest."""
 
 from datamodules.labelled.module import LabelledData
+from meterhound.evaluation.results import Results
 from meterhound.reports.page import Page, new_figure
-from meterhound.training.results import Results
 
 EXAMPLES = 3  # of each label
 
 
 def add_labelled_sections(page: Page, results: Results) -> None:
-    fold, part = results.first, results.first.final_split
+    fold, split = results.first, results.first.final_split
     if not isinstance(fold.data, LabelledData):
         return
     shortcuts = fold.data.shortcuts()
     if len(shortcuts):
         table = shortcuts.assign(advice=shortcuts["advice"].astype(bool).map({True: "yes", False: "no"}))
         page.heading("Shortcuts to the label").table(table.set_axis(["Seen alone", "AUROC", "Worth checking"], axis=1))
-        page.text("A small tree that sees nothing else, cross-validated within the training part. Chance is 0.5.")
+        page.text("A small tree that sees nothing else, cross-validated within the training split. Chance is 0.5.")
 
-    series, ranked = fold.data.tables.series, fold.rows[part].sort_values("score", ascending=False)
+    series, ranked = fold.data.tables.series, fold.rows[split].sort_values("score", ascending=False)
     figure, axes = new_figure(2, EXAMPLES, height=1.8)
     for column, (theft, title, colour) in enumerate([(True, "Thief", "#c8402f"), (False, "Honest", "#3b6ea5")]):
         for axis, row in zip(axes[column::2], ranked[ranked["theft"] == theft].itertuples(), strict=False):
@@ -27,4 +27,4 @@ def add_labelled_sections(page: Page, results: Results) -> None:
             axis.set_xticks(
                 series.times[[0, len(series.times) // 2, -1]], series.times[[0, len(series.times) // 2, -1]]
             )
-    page.heading("Example series").figure(figure, f"The highest scores under each label in the {part} part.")
+    page.heading("Example series").figure(figure, f"The highest scores under each label in the {split} split.")

@@ -17,9 +17,11 @@ def metric_title(board: Leaderboard, metric: str) -> str:
 
 def exam_line(board: Leaderboard) -> str:
     leader = board.leader
-    source = "simulated data" if leader.facts["simulated"] else leader.config["data"]["path"]
-    part = "the test part" if leader.split == "test" else "validation, which also chose the models and so is optimistic"
-    return f"Ranked on {source}, by {part}. Brackets are 95% intervals, resampled by customer."
+    source = "simulated data" if leader.facts["simulated"] else leader.config["data"]["path"] or "DataFrames"
+    split = (
+        "the test split" if leader.split == "test" else "validation, which also chose the models and so is optimistic"
+    )
+    return f"Ranked on {source}, by {split}. Brackets are 95% intervals, resampled by customer."
 
 
 def ranking_table(board: Leaderboard) -> pd.DataFrame:
@@ -39,7 +41,7 @@ def ranking_table(board: Leaderboard) -> pd.DataFrame:
 
 
 def interval(entry: Entry, metric: str) -> list[float]:
-    return [entry.figure(metric + suffix) for suffix in ("", "_low", "_high")]
+    return [entry.value(metric + suffix) for suffix in ("", "_low", "_high")]
 
 
 def _draw_intervals(axis: Any, names: list[str], values: pd.DataFrame) -> None:
@@ -72,12 +74,12 @@ def leaderboard_page(board: Leaderboard) -> Page:
     reported = {
         name: title for name, title in headline_titles(board.leader.config).items() if name in board.leader.resamples
     }
-    alike = {name: title for name, title in reported.items() if board.marked_alike(name)}
+    alike = {name: title for name, title in reported.items() if board.measured_alike(name)}
     rows = [
-        {"Run": run, **{title: entry.figure(name) for name, title in alike.items()}}
+        {"Run": run, **{title: entry.value(name) for name, title in alike.items()}}
         for run, entry in board.entries.items()
     ]
-    page.heading("All figures").table(pd.DataFrame(rows))
+    page.heading("All metrics").table(pd.DataFrame(rows))
     if unlike := [name for name in reported if name not in alike]:
-        page.text(f"Left out, because these runs mark them differently: {', '.join(unlike)}.")
+        page.text(f"Left out, because these runs measure them differently: {', '.join(unlike)}.")
     return page.heading("Folders").bullets([f"{name}: {entry.folder}" for name, entry in board.entries.items()])

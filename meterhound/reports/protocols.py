@@ -1,17 +1,17 @@
-"""A paper's figures beside ours, under its protocol and under our rules."""
+"""A paper's metrics beside ours, under its protocol and under our rules."""
 
 import pandas as pd
 
+from meterhound.evaluation.results import Results
 from meterhound.reports.page import Page
 from meterhound.reports.summary import headline_titles, metric_text
-from meterhound.training.results import Results
 
 PAPER_TIERS = 6
 
 
 def protocol_row(title: str, results: Results, names: list[str]) -> dict[str, str]:
-    part, titles = results.first.final_split, headline_titles(results.config)
-    row = {"Protocol": title, **{titles[name]: metric_text(results.metrics, f"{part}/{name}") for name in names}}
+    split, titles = results.first.final_split, headline_titles(results.config)
+    row = {"Protocol": title, **{titles[name]: metric_text(results.metrics, f"{split}/{name}") for name in names}}
     if results.config["paper"].get("tier_totals"):
         tiers = results.tiers.head(PAPER_TIERS)
         hits = tiers["hits"].sum()

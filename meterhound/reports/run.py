@@ -9,6 +9,7 @@ from omegaconf import OmegaConf
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from meterhound.evaluation.evaluator import headline_rows
+from meterhound.evaluation.results import Results
 from meterhound.evaluation.tiers import WORTH_A_VISIT
 from meterhound.reports.labelled import add_labelled_sections
 from meterhound.reports.page import Page, new_figure
@@ -16,7 +17,6 @@ from meterhound.reports.protocols import add_protocols
 from meterhound.reports.summary import headline_table, headline_titles
 from meterhound.reports.tou import add_tou_sections
 from meterhound.reports.weekly import add_weekly_sections
-from meterhound.training.results import Results
 
 TASK_SECTIONS: dict[str, Callable[[Page, Results], None]] = {
     "weekly": add_weekly_sections,
@@ -43,7 +43,7 @@ def add_headline(page: Page, results: Results) -> None:
     config, fold = results.config, results.first
     data, series = fold.data, fold.data.tables.series
     first, last = np.datetime_as_string(series.times[[0, -1]].astype("datetime64[D]"))
-    sizes = ", ".join(f"{len(rows):,} {part} rows" for part, rows in fold.rows.items())
+    sizes = ", ".join(f"{len(rows):,} {split} rows" for split, rows in fold.rows.items())
     page.text(f"{len(series.ids):,} customers, {first} to {last}, split by {config['data']['split']}: {sizes}.")
     page.table(headline_table(config, results.metrics))
     origin = (
@@ -57,11 +57,11 @@ def add_headline(page: Page, results: Results) -> None:
     ]
     if len(results.folds) > 1:
         notes.append(
-            f"Figures are the mean ± spread of {len(results.folds)} splits. Plots and the saved model are the first's."
+            f"Metrics are the mean ± spread of {len(results.folds)} splits. Plots and the saved model are the first's."
         )
     if fold.final_split == "val":
         notes.append(
-            "There is no test part. Validation chose the weights and the threshold, so its figures are optimistic."
+            "There is no test split. Validation chose the weights and the threshold, so its metrics are optimistic."
         )
     notes += data.findings()
     notes += [f"On reading: {note}: {count:,}." for note, count in data.tables.notes.items()]
@@ -70,7 +70,7 @@ def add_headline(page: Page, results: Results) -> None:
 
 def add_curves(page: Page, results: Results) -> None:
     fold = results.first
-    rows, history = headline_rows(fold.rows[fold.final_split]), fold.fit.history
+    rows, history = headline_rows(fold.rows[fold.final_split]), fold.history
     figure, (roc, precision_recall, *learning) = new_figure(3 if len(history) > 1 else 2)
     fpr, dr, _ = roc_curve(rows["theft"], rows["score"])
     roc.plot(fpr, dr)
@@ -85,10 +85,10 @@ def add_curves(page: Page, results: Results) -> None:
         for name in history.columns.intersection(["train/loss", f"val/{results.config['monitor']}"]):
             known = history.dropna(subset=name)
             axis.plot(known["epoch"] + 1, known[name], ".-", label=name)
-        axis.axvline(fold.fit.best_epoch + 1, color="grey", linestyle=":", label="kept")
+        axis.axvline(fold.best_epoch + 1, color="grey", linestyle=":", label="kept")
         axis.set(xlabel="Epoch")
         axis.legend()
-    page.heading("Curves").figure(figure, f"Detection on the {fold.final_split} part.")
+    page.heading("Curves").figure(figure, f"Detection on the {fold.final_split} split.")
 
 
 def add_tiers(page: Page, results: Results) -> None:
@@ -98,7 +98,7 @@ def add_tiers(page: Page, results: Results) -> None:
     )
     page.heading("Tiers").table(table.rename(columns=lambda name: name.replace("_", " ").capitalize()))
     page.text(
-        f"Each customer counts once, at their highest score in the {results.first.final_split} part. Recall is "
+        f"Each customer counts once, at their highest score in the {results.first.final_split} split. Recall is "
         f"cumulative. A tier is worth a visit if its precision is at least {WORTH_A_VISIT:.0%} with 95% confidence."
     )
 
@@ -107,8 +107,8 @@ def add_breakdown(page: Page, results: Results, column: str) -> None:
     titles = headline_titles(results.config)
     cells: dict[str, dict[str, float]] = {}
     for key, value in results.per_fold.mean().items():
-        part, name, *by = key.split("/", 3)
-        if part == results.first.final_split and by[:1] == [column]:
+        split, name, *by = key.split("/", 3)
+        if split == results.first.final_split and by[:1] == [column]:
             cells.setdefault(by[1], {})[titles[name]] = value
     if cells.keys() - {"all"}:
         table = pd.DataFrame.from_dict(cells, orient="index").reset_index(names=column.capitalize())

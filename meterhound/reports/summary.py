@@ -1,4 +1,4 @@
-"""Headline figures in words, for the terminal and the report."""
+"""Headline metrics in words, for the terminal and the report."""
 
 from collections.abc import Mapping
 
@@ -36,9 +36,9 @@ def metric_text(metrics: Mapping[str, float], key: str) -> str:
 
 
 def headline_table(config: Config, metrics: Mapping[str, float]) -> pd.DataFrame:
-    parts = {title: part for part, title in (("val", "Validation"), ("test", "Test")) if f"{part}/dr" in metrics}
+    splits = {title: split for split, title in (("val", "Validation"), ("test", "Test")) if f"{split}/dr" in metrics}
     return pd.DataFrame(
-        {"Figure": title, **{column: metric_text(metrics, f"{part}/{name}") for column, part in parts.items()}}
+        {"Metric": title, **{column: metric_text(metrics, f"{split}/{name}") for column, split in splits.items()}}
         for name, title in headline_titles(config).items()
         if f"val/{name}" in metrics
     )
@@ -47,6 +47,6 @@ def headline_table(config: Config, metrics: Mapping[str, float]) -> pd.DataFrame
 def closing_summary(config: Config, metrics: Mapping[str, float]) -> str:
     table = headline_table(config, metrics)
     source = config["data"]["path"] or "simulated data"
-    width = table["Figure"].str.len().max()
+    width = table["Metric"].str.len().max()
     lines = [f"  {row[0]:<{width}}  {row[-1]}" for row in table.itertuples(index=False)]
-    return "\n".join([f"{config['name']} on {source}: {table.columns[-1].lower()} part, with 95% intervals", *lines])
+    return "\n".join([f"{config['name']} on {source}: {table.columns[-1].lower()} split, with 95% intervals", *lines])

@@ -10,10 +10,10 @@ from datamodules.splits import sites
 from datamodules.tou.change_rule import rule_verdicts
 from lightning_modules.metrics.verdicts import confusion, verdict_metrics
 from meterhound.evaluation.evaluator import columns
+from meterhound.evaluation.folds import FoldResult
+from meterhound.evaluation.results import Results
 from meterhound.reports.page import Page, new_figure
 from meterhound.reports.summary import metric_text
-from meterhound.training.folds import FoldResult
-from meterhound.training.results import Results
 
 RULE_THRESHOLDS = np.arange(1.1, 3.01, 0.1)
 
@@ -24,9 +24,9 @@ def title(name: str) -> str:
 
 def best_rule_threshold(fold: FoldResult) -> float:
     """The rule is tuned as the model is: for macro F1 on validation."""
-    part = fold.data.split("val")
-    (labels,) = columns(part.rows, "label")
-    marks = [verdict_metrics(torch.tensor(rule_verdicts(part, each)), labels)["macro_f1"] for each in RULE_THRESHOLDS]
+    split = fold.data.split("val")
+    (labels,) = columns(split.rows, "label")
+    marks = [verdict_metrics(torch.tensor(rule_verdicts(split, each)), labels)["macro_f1"] for each in RULE_THRESHOLDS]
     return float(RULE_THRESHOLDS[np.argmax(marks)])
 
 
@@ -42,9 +42,9 @@ def paired_test(right: pd.DataFrame) -> dict[str, float]:
 
 
 def add_rule_comparison(page: Page, fold: FoldResult) -> None:
-    part, rows = fold.data.split(fold.final_split), fold.rows[fold.final_split]
+    split, rows = fold.data.split(fold.final_split), fold.rows[fold.final_split]
     threshold, label = best_rule_threshold(fold), rows["label"]
-    site, rule = sites(part.tables)[rows["customer"]], rule_verdicts(part, threshold)
+    site, rule = sites(split.tables)[rows["customer"]], rule_verdicts(split, threshold)
     right = pd.DataFrame({"site": site, "model": rows["verdict"] == label, "rule": rule == label})
     groups = {title(cause): label == index for index, cause in enumerate(CAUSES, 1)}
     groups |= {"All events": label > 0, "Normal months": label == 0}
@@ -59,27 +59,27 @@ def add_rule_comparison(page: Page, fold: FoldResult) -> None:
 
 
 def add_tou_sections(page: Page, results: Results) -> None:
-    fold, part = results.first, results.first.final_split
-    figures = [
+    fold, split = results.first, results.first.final_split
+    metrics = [
         {"Cause": title(cause)}
         | {
-            title(name): metric_text(results.metrics, f"{part}/{name}/{cause}")
+            title(name): metric_text(results.metrics, f"{split}/{name}/{cause}")
             for name in ("sensitivity", "precision", "f1")
         }
         for cause in CAUSES
     ]
-    page.heading("By cause").table(pd.DataFrame(figures))
+    page.heading("By cause").table(pd.DataFrame(metrics))
 
-    counts = confusion(*columns(fold.rows[part], "verdict", "label")).numpy()
+    counts = confusion(*columns(fold.rows[split], "verdict", "label")).numpy()
     names = [title(verdict) for verdict in VERDICTS]
     page.heading("Confusion matrix").table(pd.DataFrame(counts, names[: len(counts)], names).reset_index(names="Truth"))
-    page.text(f"Months of the {part} part, by verdict. Undecided and conflict are self-faults, and count as misses.")
+    page.text(f"Months of the {split} split, by verdict. Undecided and conflict are self-faults, and count as misses.")
 
-    history = fold.fit.history
+    history = fold.history
     if len(history) > 1:
         figure, (axis,) = new_figure(height=2.4)
         axis.plot(history["epoch"] + 1, 100 * history["val/self_fault_rate"], ".-")
-        axis.axvline(fold.fit.best_epoch + 1, color="grey", linestyle=":")
+        axis.axvline(fold.best_epoch + 1, color="grey", linestyle=":")
         axis.set(xlabel="Epoch", ylabel="Self-faults, % of months", ylim=0)
         page.heading("Self-faults over training").figure(figure, "On validation. The dotted line is the epoch kept.")
     add_rule_comparison(page, fold)

@@ -4,18 +4,18 @@ import numpy as np
 
 from datamodules.weekly.calendar import as_weeks
 from datamodules.weekly.module import WeeklyData
+from meterhound.evaluation.results import Results
 from meterhound.reports.page import Page, new_figure
-from meterhound.training.results import Results
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 def add_weekly_sections(page: Page, results: Results) -> None:
-    fold, part = results.first, results.first.final_split
+    fold, split = results.first, results.first.final_split
     if not isinstance(fold.data, WeeklyData):
         return
-    honest, recorded = (as_weeks(each(part).tables.series) for each in (fold.data.recorded_split, fold.data.split))
-    modes = fold.rows[part].query("theft and not confirmed").groupby("mode", observed=True)
+    honest, recorded = (as_weeks(each(split).tables.series) for each in (fold.data.recorded_split, fold.data.split))
+    modes = fold.rows[split].query("theft and not confirmed").groupby("mode", observed=True)
     figure, axes = new_figure(2, (len(modes) + 1) // 2, height=2)
     days = np.arange(honest[0, 0].size) / honest.shape[-1]
     for axis, (mode, rows) in zip(axes, modes, strict=False):

@@ -16,7 +16,7 @@ def comparison_table(board: Leaderboard) -> pd.DataFrame:
             "Model": name,
             "Data": "simulated" if entry.facts["simulated"] else "real load",
             "Features": entry.config["data"]["features"],
-            **{metric_title(board, metric): entry.figure(metric) for metric in FIGURES},
+            **{metric_title(board, metric): entry.value(metric) for metric in FIGURES},
         }
         for name, entry in board.entries.items()
     )
@@ -26,7 +26,7 @@ def weekly_paper_page(board: Leaderboard, depths: dict[int, Entry]) -> Page:
     page = Page("The weekly paper's comparison", board.leader.facts["simulated"])
     paper = depths[min(depths)].config["paper"]
     page.text(
-        f"{paper['protocol']}. A customer's weeks are then on both sides of the split, so these are not field figures."
+        f"{paper['protocol']}. A customer's weeks are then on both sides of the split, so these are not field metrics."
     )
     page.heading("Models").table(comparison_table(board).drop(columns="Data"))
     page.text("The cascade reads raw readings, as published. Each baseline has its own default features.")

@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from filelock import FileLock, Timeout
 
 from datamodules.errors import InputError
 from meterhound.config.compose import Config
 from meterhound.runs.output_files import refuse_foreign, whole_or_nothing
+from sweeps.overrides import differences
 
 METRICS_FILE = "metrics.json"
 RESUME_FOLDER = ".resume"
-OUTPUTS = ("run.json", "model.safetensors", "report.html", "tiers.csv", "curves.csv", "resamples.csv")
+OUTPUTS = ("run.json", "training.json", "model.safetensors", "report.html", "tiers.csv", "curves.csv", "resamples.csv")
 CSV_LOG = "log/metrics.csv"
 
 
@@ -33,11 +33,6 @@ def refuse_taken(folder: Path) -> None:
         refuse_foreign(folder / name)
 
 
-def _differences(before: Config, now: Config) -> list[str]:
-    old, new = (pd.json_normalize(settings).iloc[0].to_dict() for settings in (before, now))
-    return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
-
-
 @contextmanager
 def claimed(folder: Path, config: Config, exam: str) -> Iterator[None]:
     """Hold the folder for one run. Its checkpoints are kept only if the run does not finish."""
@@ -51,7 +46,7 @@ def claimed(folder: Path, config: Config, exam: str) -> Iterator[None]:
         refuse_taken(folder)
         record = resume / "settings.json"
         settings = {key: value for key, value in config.items() if key != "logger"} | {"the data": exam}
-        if any(resume.glob("*.ckpt")) and (changed := _differences(json.loads(record.read_bytes()), settings)):
+        if any(resume.glob("*.ckpt")) and (changed := differences(json.loads(record.read_bytes()), settings)):
             raise InputError(
                 f"{folder} holds an unfinished run that differs in {', '.join(changed)}. "
                 "Repeat its command to resume it, or choose another hydra.run.dir."

@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 
-from datamodules.neighbours import area_sums
-from datamodules.running import ratio
-from meterhound.scoring.history import Fall
+from datamodules.features.history import Fall
+from datamodules.features.neighbours import area_sums
+from datamodules.features.statistics import ratio
 
 MOST_CHARTS = 500  # more would make a page too heavy to open
 WIDTH, HEIGHT = 600, 120
@@ -21,13 +21,13 @@ def svg_path(values: np.ndarray, top: float) -> str:
     return "".join(f"{'M' if lift else 'L'}{x:.0f},{y:.0f}" for x, y, lift in points if y == y)
 
 
-def chart_column(fall: Fall, area: np.ndarray, priority: pd.Series) -> pd.Series:
+def chart_column(fall: Fall, priority: pd.Series) -> pd.Series:
     """JSON for those who may reach the page."""
-    known = ~np.isnan(fall.kwh)
+    history, area, known = fall.history, fall.area, ~np.isnan(fall.kwh)
     area_mean = ratio(area_sums(np.where(known, fall.kwh, 0), area), area_sums(known.astype(np.float32), area))
     charts = {}
     for row in priority.dropna().nlargest(MOST_CHARTS, keep="all").index[: 2 * MOST_CHARTS]:
-        since_fall = fall.clear[row] & (np.arange(fall.end) >= fall.at[row])
+        since_fall = fall.clear[row] & (np.arange(len(fall.kwh)) >= fall.at[row])
         lines = {
             "area": area_mean[:, area[row]],
             "expected": np.where(since_fall, fall.expected[:, row], np.nan),
@@ -37,9 +37,9 @@ def chart_column(fall: Fall, area: np.ndarray, priority: pd.Series) -> pd.Series
         charts[row] = json.dumps(
             {
                 "paths": {name: svg_path(values, top) for name, values in lines.items()},
-                "top": f"{top:.3g} kWh a {'day' if fall.unit == 'D' else 'month'}",
-                "first": str(fall.times[0]),
-                "last": str(fall.times[-1]),
+                "top": f"{top:.3g} kWh a {'day' if history.unit == 'D' else 'month'}",
+                "first": str(history.times[0]),
+                "last": str(history.times[-1]),
             }
         )
     return pd.Series(charts, dtype="str")

@@ -23,10 +23,10 @@ def altered(runs, tmp_path):
 
     def copy(name="trees", **objective):
         folder = shutil.copytree(runs[1][0], tmp_path / "sweep" / "best")
-        description = json.loads((folder / "run.json").read_text())
+        description = json.loads((folder / "training.json").read_text())
         description["config"]["name"] = name
         description["config"]["objective"] |= objective
-        (folder / "run.json").write_text(json.dumps(description))
+        (folder / "training.json").write_text(json.dumps(description))
         return folder.parent
 
     return copy
@@ -68,11 +68,11 @@ def test_different_exams_are_refused(train, refusal, runs, tmp_path):
 
 
 @pytest.mark.parametrize(("metric", "key"), [("bdr", "prior"), ("top_n", "n"), ("dr_at_fpr", "fpr"), ("dr", "min_dr")])
-def test_figures_marked_differently_are_not_compared(meterhound, refusal, runs, altered, tmp_path, metric, key):
+def test_metrics_measured_differently_are_not_compared(meterhound, refusal, runs, altered, tmp_path, metric, key):
     arguments = "--out", tmp_path / "board.html", runs[0][0], altered(**{key: 1})
     assert f"objective.{key} (" in refusal(f"compare --metric {metric}", *arguments)
     meterhound("compare --metric auroc", *arguments)
-    assert metric in (tmp_path / "board.html").read_text().partition("mark them differently: ")[2].partition(".")[0]
+    assert metric in (tmp_path / "board.html").read_text().partition("measure them differently: ")[2].partition(".")[0]
 
 
 def test_mistakes_end_in_one_line_and_lose_nothing(refusal, runs, tmp_path):

@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
 
+from datamodules.features.categories import digest
+from datamodules.features.running import Running
 from datamodules.monthly.context import context_features
 from datamodules.monthly.district import District
 from datamodules.monthly.paper_features import TABLE_FEATURES
-from datamodules.running import Running
 from datamodules.simulation.district import simulate_district
 from datamodules.simulation.theft import RECORDED_SHARE, steal
 from datamodules.tables import read_tables, write_tables
@@ -28,7 +29,7 @@ SMALL = "model=lenet_dnn data.simulator={customers:700,days:420} trainer.max_epo
 def data_for(*overrides, tables=None):
     data = build_data(plain(compose([*SMALL.split(), *overrides])))
     if tables is not None:
-        data.tables, data._source_key = tables, object()
+        data.recorded = tables
     return data
 
 
@@ -71,7 +72,7 @@ def village():
 
 def test_the_113_features_of_a_hand_worked_month(village):
     data = data_for()
-    data.encoders = {"industry": {"shop": 0.25}, "usage_class": {"residential": 1.0}}
+    data.encoders = {"industry": {digest("shop"): 0.25}, "usage_class": {digest("residential"): 1.0}}
     inputs = data.inputs(village, pd.DataFrame({"customer": [0], "period": [3]}))
     assert sum(values.numel() for values in inputs.values()) == 113
     mean = (465 - 2) / 29
@@ -140,13 +141,13 @@ def test_the_stages_train_apart_and_out_of_fold(second_stage, monkeypatch):
     batch["customer"] = 0 * batch["customer"]  # all in the first fold
     loss = model.loss(batch)
     loss.backward()
-    lenets, second = model.learner.lenets.convolutions[0].weight, model.learner.second[0].weight
+    lenets, second = model.network.lenets.convolutions[0].weight, model.network.second[0].weight
     assert (lenets.grad is None, second.grad is None) == (second_stage, not second_stage)
     if second_stage:
-        settled = model.network.lenets.convolutions[0].weight
-        settled.data[1:] = 0
+        first_stage = model.network.lenets.convolutions[0].weight
+        first_stage.data[1:] = 0
         assert model.loss(batch) == loss
-        settled.data[0] = 0
+        first_stage.data[0] = 0
         assert model.loss(batch) != loss
     else:
         assert lenets.grad.flatten(1).any(1).tolist() == [False, True, True]
@@ -217,4 +218,4 @@ def test_best_monthly_starts_with_no_cases(train, refusal, tmp_path):
     )
     folder, metrics = train("experiment=best_monthly data.draws=5 model.trees=40", path)
     assert metrics["test/auroc"] > 0.8
-    assert "thefts examined are simulated" in (folder / "report.html").read_text()
+    assert "thefts evaluated are simulated" in (folder / "report.html").read_text()

@@ -10,20 +10,11 @@ import pytest
 from datamodules.tables import read_tables
 from datamodules.tables.spec import DAILY_TABLE
 from meterhound import InputError, load_run
-from meterhound import train as train_from_python
 
 DAYS = pd.date_range("2013-01-01", "2013-06-30")
 FORMULA, MARKUP = "=1+1", "<script>alert(1)</script>"
 # Each of these falls to a quarter of this level on 1 May.
 FALLS = {"007": 20.0, "big": 200.0, "mover": 20.0, "caught": 20.0, "again": 20.0, FORMULA: 20.0, MARKUP: 20.0}
-
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    overrides = (
-        "experiment=best_monthly data.simulator={customers:800,days:240} data.draws=5 model.trees=40 logger=none"
-    )
-    return train_from_python(*overrides.split(), folder=tmp_path_factory.mktemp("run"))
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from datamodules.simulation.injection import KINDS, EventMix, inject_events
 from datamodules.simulation.registers import TARIFF, simulate_registers
 from datamodules.tables import Series
-from datamodules.tou.context import context_features, history, seasoned
+from datamodules.tou.context import context_features, forecast_inputs, seasoned
 from datamodules.tou.differences import differences
 from datamodules.tou.history import complete, was_read
 
@@ -26,7 +26,7 @@ def test_the_48_values_of_a_meter_worked_by_hand():
         [-4, 0, 3, 1, 2, -3, 3, -2],
         [7, -20, 25, -12, 0, -2, 3, -1],
     ]
-    assert differences(registers, np.array([0]), np.array([12]), True).reshape(6, 8).tolist() == expected
+    assert differences(registers, np.array([0]), np.array([12]), True).values.reshape(6, 8).tolist() == expected
 
 
 def test_a_blank_is_a_gap_only_in_a_register_that_the_meter_has():
@@ -72,8 +72,8 @@ def test_context_uses_nothing_from_later_months(meters):
         seasoned(complete(series.values[:, :end]), series.times[:end], meter, month, np.zeros((2, 12, 10)))
         for end in (20, 15)
     )
-    np.testing.assert_array_equal(context_features(whole), context_features(cut))
-    np.testing.assert_equal(history(whole), history(cut))
+    np.testing.assert_array_equal(context_features(whole).values, context_features(cut).values)
+    np.testing.assert_equal(forecast_inputs(whole), forecast_inputs(cut))
 
 
 def test_history_tells_the_season_from_the_length_of_the_month():
@@ -81,7 +81,7 @@ def test_history_tells_the_season_from_the_length_of_the_month():
     months = np.datetime64("2013-01") + np.arange(3)
     registers = np.zeros((60, 3, 8))
     registers[:, :, :4] = 1e4 * np.array([31, 28, 2 * 31])[:, None]
-    seen = history(seasoned(registers, months, np.array([0]), np.array([2]), np.zeros((2, 12, 10))))
+    seen = forecast_inputs(seasoned(registers, months, np.array([0]), np.array([2]), np.zeros((2, 12, 10))))
     march = [np.log(62e4)] * 4 + [0]
     assert seen["now"][0] == pytest.approx(march, abs=1e-4)
     assert seen["past"][0, :2] == pytest.approx(np.array([march + [np.log(2)] * 4 + [0]] * 2), abs=1e-4)

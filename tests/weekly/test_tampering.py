@@ -11,7 +11,7 @@ from datamodules.simulation.households import simulate_households
 from datamodules.tables import write_tables
 from datamodules.tables.spec import READINGS_TABLE
 from datamodules.weekly.calendar import as_weeks, fill_gaps
-from datamodules.weekly.hand_features import GROUPS, feature_groups
+from datamodules.weekly.hand_features import GROUPS, hand_features
 from datamodules.weekly.tampering import MODE_NAMES, MODES, Tampering, meter_resolution, plan_tampering, tamper
 from meterhound.config.components import build_data
 from meterhound.config.compose import compose, plain
@@ -105,8 +105,10 @@ def test_weeks_start_on_monday():
 
 
 def test_feature_groups_lie_where_the_context_looks_for_them(weeks):
-    ends = np.cumsum([values.shape[1] for values in feature_groups(weeks).values()])
-    assert [group.stop for group in GROUPS.values()] == ends.tolist()
+    names = hand_features(weeks).names
+    firsts = ["log_load_quantile_0", "step_quantile_0", "lag_1", "hour_0"]
+    assert [group.start for group in GROUPS.values()] == [names.index(name) for name in firsts]
+    assert [group.stop for group in GROUPS.values()] == [*(names.index(name) for name in firsts[1:]), len(names)]
 
 
 def test_confirmed_cases_train_and_are_reported_apart(train, tmp_path):

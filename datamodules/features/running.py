@@ -4,13 +4,9 @@ from copy import copy
 
 import numpy as np
 
+from datamodules.features.statistics import ratio
+
 Index = int | np.ndarray
-
-
-def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """NaN, quietly, where both are zero."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return top / bottom
 
 
 def _prefix_sums(values: np.ndarray) -> np.ndarray:
@@ -54,14 +50,3 @@ class Running:
     def step(self, at: Index, width: int) -> np.ndarray:
         """The mean of the `width` times from `at` on, less that of the `width` before."""
         return self.mean(at, at + width) - self.mean(at - width, at)
-
-
-def known_mean(values: np.ndarray, axis: int = 0) -> np.ndarray:
-    """As nanmean, but quiet about empty slices."""
-    known = ~np.isnan(values)
-    return ratio(np.where(known, values, 0).sum(axis), known.sum(axis, dtype=values.dtype))
-
-
-def best_time(evidence: np.ndarray) -> np.ndarray:
-    """[times, series] → the time of each series' largest known value."""
-    return np.where(np.isnan(evidence), -np.inf, evidence).argmax(0)

@@ -1,8 +1,7 @@
 """The ranked list as a file. Users' text stays text in every format."""
 
-import json
-from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import xlsxwriter
@@ -10,7 +9,6 @@ from duckdb import DuckDBPyRelation
 
 from datamodules.errors import InputError
 from datamodules.tables.model import OUTCOMES
-from meterhound.scoring.charts import HEIGHT, MOST_CHARTS, WIDTH
 
 SHEET_ROWS = 1_000_000  # just under a worksheet's limit
 PRINTED = {  # column: width and number format
@@ -33,14 +31,20 @@ PRINTED = {  # column: width and number format
 UNPRINTED = (12, "0.000")
 
 
-def write_csv(rows: DuckDBPyRelation, path: Path, caption: str) -> None:
+class About(NamedTuple):
+    caption: str
+    drift: list[str]
+    notes: list[str]
+
+
+def write_csv(rows: DuckDBPyRelation, path: Path, about: About) -> None:
     """A spreadsheet would run text that starts like a formula, so such text gets a leading apostrophe."""
     typed = [name for name in ("customer_id", "area_id") if name in rows.columns]
     guarded = ", ".join(f"regexp_replace({name}, '^([=+@\\t\\r-])', '''\\1') AS {name}" for name in typed)
     rows.project(f"* REPLACE ({guarded})").write_csv(str(path))
 
 
-def write_parquet(rows: DuckDBPyRelation, path: Path, caption: str) -> None:
+def write_parquet(rows: DuckDBPyRelation, path: Path, about: About) -> None:
     rows.write_parquet(str(path))
 
 
@@ -67,8 +71,9 @@ def _add_sheet(book: xlsxwriter.Workbook, name: str, table: pd.DataFrame, captio
     sheet.print_area(0, 0, len(table), len(table.columns.intersection(list(PRINTED))) - 1)
 
 
-def write_xlsx(rows: DuckDBPyRelation, path: Path, caption: str) -> None:
+def write_xlsx(rows: DuckDBPyRelation, path: Path, about: About) -> None:
     table = rows.limit(SHEET_ROWS + 1).df()
+    caption = "This data is unlike the model's: see the sheet About. " * bool(about.drift) + about.caption
     if len(table) > SHEET_ROWS:
         raise InputError(f"A worksheet holds {SHEET_ROWS:,} rows. Add --top N, or write .csv or .parquet.")
     listed = table[table["rank"].notna()].drop(columns="not_listed").assign(outcome=None, date=None)
@@ -78,30 +83,4 @@ def write_xlsx(rows: DuckDBPyRelation, path: Path, caption: str) -> None:
         _add_sheet(
             book, "Not listed", table.loc[table["rank"].isna(), ["customer_id", "period", "not_listed"]], caption
         )
-        _add_sheet(book, "About", pd.DataFrame({"about": [caption]}), caption)
-
-
-def write_page(rows: DuckDBPyRelation, path: Path, caption: str) -> None:
-    from meterhound.reports.page import TEMPLATES
-
-    shown = rows.filter("rank IS NOT NULL AND chart IS NOT NULL").order("period DESC, rank").limit(MOST_CHARTS).df()
-    suspects = shown.astype(object).where(shown.notna(), None).assign(chart=shown["chart"].map(json.loads))
-    page = TEMPLATES.get_template("suspects.html").render(
-        title="Suspects",
-        caption=caption,
-        suspects=suspects.to_dict("records"),
-        listed=rows.aggregate("count(rank)").fetchall()[0][0],
-        left_off=rows.filter("rank IS NULL").project("customer_id, period, not_listed").limit(MOST_CHARTS).fetchall(),
-        left_off_count=rows.aggregate("count(not_listed)").fetchall()[0][0],
-        width=WIDTH,
-        height=HEIGHT,
-    )
-    path.write_text(page, encoding="utf-8")
-
-
-WRITERS: dict[str, Callable[[DuckDBPyRelation, Path, str], None]] = {
-    ".csv": write_csv,
-    ".parquet": write_parquet,
-    ".xlsx": write_xlsx,
-    ".html": write_page,
-}
+        _add_sheet(book, "About", pd.DataFrame({"about": [about.caption, *about.drift, *about.notes]}), caption)

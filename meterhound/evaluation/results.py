@@ -1,4 +1,4 @@
-"""The figures of a whole run: its folds, their intervals, and the protocols set beside it."""
+"""The metrics of a whole run: its folds, their intervals, and the protocols set beside it."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,11 +6,10 @@ from functools import cached_property
 import pandas as pd
 
 from meterhound.config.compose import Config
-from meterhound.evaluation.evaluator import Metrics
+from meterhound.evaluation.evaluator import Metrics, prefixed
+from meterhound.evaluation.folds import FoldResult
 from meterhound.evaluation.intervals import intervals, resampled_metrics
 from meterhound.evaluation.tiers import tier_table
-from meterhound.training.examiner import prefixed
-from meterhound.training.folds import FoldResult
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,11 @@ class Results:
 
     @cached_property
     def resampled(self) -> pd.DataFrame:
-        """The final part's headline figures in each resample, as a mean over the folds."""
-        part = self.first.final_split
-        figures = [resampled_metrics(fold.rows[part], fold.evaluator) for fold in self.folds]
+        """The final split's headline metrics in each resample, as a mean over the folds."""
+        split = self.first.final_split
+        metrics = [resampled_metrics(fold.rows[split], fold.evaluator) for fold in self.folds]
         # Repeated splits share their customers, so averaging over them would narrow the interval unduly.
-        return pd.concat(figures[: self.config["data"]["folds"]]).groupby(level=0).mean()
+        return pd.concat(metrics[: self.config["data"]["folds"]]).groupby(level=0).mean()
 
     @cached_property
     def tiers(self) -> pd.DataFrame:
@@ -41,9 +40,9 @@ class Results:
 
     @cached_property
     def metrics(self) -> Metrics:
-        figures = {**self.per_fold.mean().to_dict(), **prefixed(self.first.final_split, intervals(self.resampled))}
+        metrics = {**self.per_fold.mean().to_dict(), **prefixed(self.first.final_split, intervals(self.resampled))}
         if len(self.folds) > 1:
-            figures |= self.per_fold.std().dropna().add_suffix("_std").to_dict()
+            metrics |= self.per_fold.std().dropna().add_suffix("_std").to_dict()
         for name, results in self.comparisons.items():
-            figures |= prefixed(name, results.metrics)
-        return figures
+            metrics |= prefixed(name, results.metrics)
+        return metrics

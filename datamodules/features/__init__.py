@@ -1,0 +1,1 @@
+"""What the tasks' features share: statistics, change points, neighbours, categories and names."""

@@ -1,0 +1,23 @@
+"""When a series changed most."""
+
+import numpy as np
+
+from datamodules.features.running import Running
+
+
+def best_time(evidence: np.ndarray) -> np.ndarray:
+    """[times, series] → the time of each series' largest known value."""
+    return np.where(np.isnan(evidence), -np.inf, evidence).argmax(0)
+
+
+def lasting_drops(series: Running, baseline: int, fewest: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """[times, series]: the mean of the `baseline` times before each, less that of all since; and its relative variance.
+
+    NaN where there are fewer values before, or since, than `fewest`.
+    """
+    end = len(series.sums) - 1
+    times = np.arange(end)[:, None]
+    before, since = series.count(times - baseline, times), series.count(times, end)
+    drop = series.mean(times - baseline, times) - series.mean(times, end)
+    drop[(before < fewest[0]) | (since < fewest[1])] = np.nan
+    return drop, 1 / (since + 1e-3) + 1 / (before + 1e-3)
