@@ -19,6 +19,8 @@ from meterhound.runs.folder import METRICS_FILE
 from meterhound.runs.saved_model import SavedModel
 from meterhound.scoring.fleet import ranked_fleet
 from meterhound.scoring.options import ListOptions
+from meterhound.signals import interruptible
+from meterhound.threads import sharing_cores
 from meterhound.training.run import run_experiment
 
 
@@ -37,6 +39,8 @@ class Run:
     def metrics(self) -> dict[str, float]:
         return json.loads((self.folder / METRICS_FILE).read_bytes())
 
+    @interruptible()
+    @sharing_cores()
     def score(
         self,
         data: Source,
@@ -63,6 +67,7 @@ def load_run(folder: str | PathLike[str]) -> Run:
     return Run(folder)
 
 
+@interruptible()
 def train(*overrides: str, data: Source | None = None, folder: str | PathLike[str] | None = None) -> Run:
     """Run one experiment, with the overrides that `meterhound train` takes. `data` is as for `Run.score`."""
     if isinstance(data, str | Path):

@@ -33,6 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
     score.add_argument("--top", type=int, metavar="N", help="only each period's first N suspects")
     score.add_argument("--rank-by", choices=["score", "kwh"], default="score", help="kwh: expected energy recovered")
     score.add_argument("--prevalence", type=float, help="the share of thieves that probabilities assume")
+    score.add_argument("--hold-days", type=int, metavar="N", help="days off the list after a visit; by default 180")
     score.add_argument("--ray", metavar="ADDRESS", help="score partitions of the fleet on this Ray cluster")
 
     compare = commands.add_parser("compare", help="a leaderboard of runs evaluated on the same data")

@@ -27,6 +27,7 @@ from meterhound.runs.description import TRAINING_FILE
 from meterhound.runs.folder import METRICS_FILE, RESUME_FOLDER, claimed, refuse_taken, write_json
 from meterhound.runs.output_files import replacing
 from meterhound.runs.saved_model import SavedModel
+from meterhound.threads import sharing_cores
 from meterhound.tracking.loggers import tracked
 from meterhound.training.examiner import OnEpoch
 from meterhound.training.fit import Fit, fit_detector
@@ -34,6 +35,7 @@ from meterhound.training.fit import Fit, fit_detector
 TRIALS = DataCache()
 
 
+@sharing_cores()
 def run_experiment(
     cfg: DictConfig, folder: Path, *, trial: bool = False, on_epoch: OnEpoch | None = None, source: Source | None = None
 ) -> Metrics:
