@@ -54,9 +54,15 @@ def ticks(distribution: Any) -> dict[float, str]:
     }
 
 
+def have_curves(trials: list[FrozenTrial]) -> bool:
+    """Not where the model is fitted in one step."""
+    return any(trial.last_step for trial in trials)
+
+
 def history(trials: list[FrozenTrial], plan: Plan, winner: int) -> Figure:
     several = len(plan.objectives) > 1
-    figure, (left, right) = new_figure(2)
+    figure, axes = new_figure(2 if several or have_curves(trials) else 1)
+    left, right = axes[0], axes[-1]
     done = complete(trials)
     numbers, scores = [trial.number for trial in done], np.array([trial.values[0] for trial in done])
     left.scatter(numbers, scores, color=BLUE, s=18, label="complete")
@@ -71,6 +77,8 @@ def history(trials: list[FrozenTrial], plan: Plan, winner: int) -> Figure:
     left.set(xlabel="trial", ylabel=plan.metric)
     left.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside upper left", ncols=5, frameon=False)
+    if right is left:
+        return figure
     if several:
         colours = [ORANGE if trial.number == winner else BLUE for trial in done]
         right.scatter(scores, [trial.values[1] for trial in done], color=colours, s=18)

@@ -61,8 +61,12 @@ def write_report(study: Study, plan: Plan, winner: Winner) -> None:
         page.table(tables.trials_table(study.best_trials, plan))
 
     page.heading("History")
-    beside = "the first two objectives" if several else "learning curves, grey where pruned"
-    page.figure(plots.history(counted, plan, winner.trial.number), f"Left: each trial's score. Right: {beside}.")
+    caption = "Each trial's score."
+    if several:
+        caption += " Right: the first two objectives."
+    elif plots.have_curves(counted):
+        caption += " Right: learning curves, grey where pruned. A complete trial's ends at its score."
+    page.figure(plots.history(counted, plan, winner.trial.number), caption)
     if plots.parameters(counted):
         page.heading("Parameters")
         if shares := tables.importances(study):
