@@ -15,7 +15,7 @@ from datamodules.records import HOLD_DAYS
 from datamodules.tables import Source
 from meterhound.config.compose import Config, compose
 from meterhound.runs.description import find_run, read_training
-from meterhound.runs.folder import METRICS_FILE
+from meterhound.runs.folder import METRICS_FILE, PREDICTIONS_FILE
 from meterhound.runs.saved_model import SavedModel
 from meterhound.scoring.fleet import ranked_fleet
 from meterhound.scoring.options import ListOptions
@@ -38,6 +38,13 @@ class Run:
     @cached_property
     def metrics(self) -> dict[str, float]:
         return json.loads((self.folder / METRICS_FILE).read_bytes())
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """The validation and test rows, with the labels and scores that the metrics come from."""
+        if not (self.folder / PREDICTIONS_FILE).exists():
+            raise InputError(f"{self.folder} has no {PREDICTIONS_FILE}. Train again to get one.")
+        return pd.read_parquet(self.folder / PREDICTIONS_FILE)
 
     @interruptible()
     @sharing_cores()

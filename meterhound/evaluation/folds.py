@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from datamodules.base import MeterDataModule
+from datamodules.batch import VERDICTS
 from datamodules.errors import InputError
 from meterhound.evaluation.evaluator import Evaluator, Metrics, headline_rows, prefixed
+from meterhound.scoring.options import period_names
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,23 @@ class FoldResult:
         for split, rows in self.rows.items():
             metrics |= prefixed(split, self.evaluator.everything(rows, self.data.breakdowns))
         return metrics
+
+    def predictions(self) -> pd.DataFrame:
+        """The scored rows, under the ids and periods that a list has."""
+        frames = []
+        for split, rows in self.rows.items():
+            tables = self.data.split(split).tables
+            names = {
+                "split": split,
+                "customer_id": tables.series.ids[rows["customer"]],
+                "period": period_names(self.data.periods(tables))[rows["period"]],
+                "label": np.array(["normal", *self.data.causes])[rows["label"]],
+            }
+            verdicts = {"verdict": np.array(VERDICTS)[rows["verdict"]]} if "verdict" in rows else {}
+            frames.append(
+                rows.assign(**names, **verdicts)[[*names, "theft", "score", *verdicts, *self.data.breakdowns]]
+            )
+        return pd.concat(frames, ignore_index=True)
 
 
 def count_thieves(data: MeterDataModule, split: str) -> int:

@@ -34,6 +34,10 @@ class Results:
         # Repeated splits share their customers, so averaging over them would narrow the interval unduly.
         return pd.concat(metrics[: self.config["data"]["folds"]]).groupby(level=0).mean()
 
+    @property
+    def predictions(self) -> pd.DataFrame:
+        return pd.concat(fold.predictions().assign(fold=number) for number, fold in enumerate(self.folds))
+
     @cached_property
     def tiers(self) -> pd.DataFrame:
         return tier_table(self.first.rows[self.first.final_split], self.config["tiers"])

@@ -1,6 +1,5 @@
 """A run's report.html."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +10,11 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 from meterhound.evaluation.evaluator import headline_rows
 from meterhound.evaluation.results import Results
 from meterhound.evaluation.tiers import WORTH_A_VISIT
-from meterhound.reports.labelled import add_labelled_sections
+from meterhound.reports import labelled, tou, weekly  # noqa: F401  # they register their sections
 from meterhound.reports.page import Page, new_figure
 from meterhound.reports.protocols import add_protocols
 from meterhound.reports.summary import headline_table, headline_titles
-from meterhound.reports.tou import add_tou_sections
-from meterhound.reports.weekly import add_weekly_sections
-
-TASK_SECTIONS: dict[str, Callable[[Page, Results], None]] = {
-    "weekly": add_weekly_sections,
-    "tou": add_tou_sections,
-    "labelled": add_labelled_sections,
-}
+from meterhound.reports.task_sections import add_task_sections
 
 
 def write_run_report(results: Results, path: Path) -> None:
@@ -34,8 +26,7 @@ def write_run_report(results: Results, path: Path) -> None:
     add_tiers(page, results)
     for column in data.breakdowns:
         add_breakdown(page, results, column)
-    if data.task.name in TASK_SECTIONS:
-        TASK_SECTIONS[data.task.name](page, results)
+    add_task_sections(data, page, results)
     page.heading("Settings").code(OmegaConf.to_yaml(results.config)).write(path)
 
 
@@ -105,11 +96,11 @@ def add_tiers(page: Page, results: Results) -> None:
 
 def add_breakdown(page: Page, results: Results, column: str) -> None:
     titles = headline_titles(results.config)
-    cells: dict[str, dict[str, float]] = {}
+    by_value: dict[str, dict[str, float]] = {}
     for key, value in results.per_fold.mean().items():
         split, name, *by = key.split("/", 3)
         if split == results.first.final_split and by[:1] == [column]:
-            cells.setdefault(by[1], {})[titles[name]] = value
-    if cells.keys() - {"all"}:
-        table = pd.DataFrame.from_dict(cells, orient="index").reset_index(names=column.capitalize())
+            by_value.setdefault(by[1], {})[titles[name]] = value
+    if by_value.keys() - {"all"}:
+        table = pd.DataFrame.from_dict(by_value, orient="index").reset_index(names=column.capitalize())
         page.heading(f"By {column}").table(table)

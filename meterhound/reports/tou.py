@@ -8,12 +8,14 @@ from scipy.stats import ttest_rel
 from datamodules.batch import CAUSES, VERDICTS
 from datamodules.splits import sites
 from datamodules.tou.change_rule import rule_verdicts
+from datamodules.tou.module import TouData
 from lightning_modules.metrics.verdicts import confusion, verdict_metrics
 from meterhound.evaluation.evaluator import columns
 from meterhound.evaluation.folds import FoldResult
 from meterhound.evaluation.results import Results
 from meterhound.reports.page import Page, new_figure
 from meterhound.reports.summary import metric_text
+from meterhound.reports.task_sections import add_task_sections
 
 RULE_THRESHOLDS = np.arange(1.1, 3.01, 0.1)
 
@@ -26,8 +28,8 @@ def best_rule_threshold(fold: FoldResult) -> float:
     """The rule is tuned as the model is: for macro F1 on validation."""
     split = fold.data.split("val")
     (labels,) = columns(split.rows, "label")
-    marks = [verdict_metrics(torch.tensor(rule_verdicts(split, each)), labels)["macro_f1"] for each in RULE_THRESHOLDS]
-    return float(RULE_THRESHOLDS[np.argmax(marks)])
+    scores = [verdict_metrics(torch.tensor(rule_verdicts(split, each)), labels)["macro_f1"] for each in RULE_THRESHOLDS]
+    return float(RULE_THRESHOLDS[np.argmax(scores)])
 
 
 def paired_test(right: pd.DataFrame) -> dict[str, float]:
@@ -58,7 +60,8 @@ def add_rule_comparison(page: Page, fold: FoldResult) -> None:
     )
 
 
-def add_tou_sections(page: Page, results: Results) -> None:
+@add_task_sections.register
+def add_tou_sections(data: TouData, page: Page, results: Results) -> None:
     fold, split = results.first, results.first.final_split
     metrics = [
         {"Cause": title(cause)}

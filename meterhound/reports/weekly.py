@@ -6,15 +6,15 @@ from datamodules.weekly.calendar import as_weeks
 from datamodules.weekly.module import WeeklyData
 from meterhound.evaluation.results import Results
 from meterhound.reports.page import Page, new_figure
+from meterhound.reports.task_sections import add_task_sections
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def add_weekly_sections(page: Page, results: Results) -> None:
+@add_task_sections.register
+def add_weekly_sections(data: WeeklyData, page: Page, results: Results) -> None:
     fold, split = results.first, results.first.final_split
-    if not isinstance(fold.data, WeeklyData):
-        return
-    honest, recorded = (as_weeks(each(split).tables.series) for each in (fold.data.recorded_split, fold.data.split))
+    honest, recorded = (as_weeks(each(split).tables.series) for each in (data.recorded_split, data.split))
     modes = fold.rows[split].query("theft and not confirmed").groupby("mode", observed=True)
     figure, axes = new_figure(2, (len(modes) + 1) // 2, height=2)
     days = np.arange(honest[0, 0].size) / honest.shape[-1]

@@ -15,8 +15,18 @@ from meterhound.runs.output_files import refuse_foreign, whole_or_nothing
 from sweeps.overrides import differences
 
 METRICS_FILE = "metrics.json"
+PREDICTIONS_FILE = "predictions.parquet"
 RESUME_FOLDER = ".resume"
-OUTPUTS = ("run.json", "training.json", "model.safetensors", "report.html", "tiers.csv", "curves.csv", "resamples.csv")
+OUTPUTS = (
+    "run.json",
+    "training.json",
+    "model.safetensors",
+    "report.html",
+    "tiers.csv",
+    "curves.csv",
+    "resamples.csv",
+    PREDICTIONS_FILE,
+)
 CSV_LOG = "log/metrics.csv"
 
 

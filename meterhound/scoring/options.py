@@ -37,7 +37,7 @@ class ListOptions:
 
 
 def period_names(periods: pd.PeriodIndex) -> pd.Index:
-    return periods.start_time.strftime("%Y-%m-%d" if periods.freqstr.startswith("W") else "%Y-%m")
+    return periods.start_time.strftime("%Y-%m" if periods.freqstr[0] in "MQY" else "%Y-%m-%d")
 
 
 def chosen_periods(data: MeterDataModule, tables: Tables, wanted: str) -> np.ndarray:

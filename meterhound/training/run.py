@@ -24,7 +24,7 @@ from meterhound.evaluation.evaluator import Evaluator, Metrics, scored_rows
 from meterhound.evaluation.folds import FoldResult, count_thieves
 from meterhound.evaluation.results import Results
 from meterhound.runs.description import TRAINING_FILE
-from meterhound.runs.folder import METRICS_FILE, RESUME_FOLDER, claimed, refuse_taken, write_json
+from meterhound.runs.folder import METRICS_FILE, PREDICTIONS_FILE, RESUME_FOLDER, claimed, refuse_taken, write_json
 from meterhound.runs.output_files import replacing
 from meterhound.runs.saved_model import SavedModel
 from meterhound.threads import sharing_cores
@@ -168,6 +168,9 @@ def _write_results(results: Results, facts: dict[str, Any], folder: Path) -> Non
     for name, table in tables.items():
         with replacing(folder / f"{name}.csv") as draft:
             table.to_csv(draft, index=False)
+    with replacing(folder / PREDICTIONS_FILE) as draft:
+        draft.touch(0o600)  # the one file here with customers' ids
+        results.predictions.to_parquet(draft, index=False)
     write_run_report(results, folder / "report.html")
 
 
