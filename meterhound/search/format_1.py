@@ -9,16 +9,14 @@ from sweeps.tags import FULL
 
 # Format 1 did not record which configs were chosen. A change in one of these means that another was.
 NAMING_KEYS = ("name", "data._target_", "objective.metric")
-# Settings that came later, at the values that measure a new trial as the study's others were measured.
-EARLIER_BEHAVIOUR = {"data.exam.rules": 1}
 
 
-def settings(stored: dict[str, Any], today: dict[str, Any]) -> dict[str, Any]:
+def settings(stored: dict[str, Any]) -> dict[str, Any]:
     """The study's settings under today's keys, from its user attributes."""
     began = {key: value for key, value in stored["settings"].items() if not key.startswith("model.")}
     model = {key.removeprefix("model."): value for key, value in stored["settings"].items() if key not in began}
     began |= flattened(model_config(model), "model.")
-    began |= {key: value for key, value in EARLIER_BEHAVIOUR.items() if key in today}
+    began["data.exam.rules"] = 1  # so that a new trial is measured as the others were
     if len(metrics := stored["objectives"]["objective"].split(", ")) > 1:  # the settings hold only the first
         began["objective.metric"] = [metric.removeprefix("val/") for metric in metrics]
     return began

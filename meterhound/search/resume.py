@@ -39,7 +39,7 @@ def keep_settings(study: Study, request: SweepRequest) -> None:
         return
     began, typed = stored["settings"], request.typed_keys()
     if stored["format"] == 1:
-        began, typed = format_1.settings(stored, now), (*typed, *format_1.NAMING_KEYS)
+        began, typed = format_1.settings(stored), (*typed, *format_1.NAMING_KEYS)
     groups = differences(stored.get("groups", {}), chosen_groups(request))
     refuse_changes("configs", {group: pair for group, pair in groups.items() if ABSENT not in pair})
     changes = differences(began, now)

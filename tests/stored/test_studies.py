@@ -39,6 +39,7 @@ def test_a_study_goes_on_and_its_winner_scores_what_it_scored(name, command, met
     full = [trial.number for trial in old if trial.user_attrs.get("full")]
     assert full == ([5, 6, 7, 8, 9] if name == "warm_start" else [])
     assert new.state.name in ("COMPLETE", "PRUNED") and study().user_attrs["format"] == 2
+    assert study().user_attrs["settings"]["data.exam.rules"] == 1
     # best/ was not stored, so the winner has been trained again.
     assert json.loads(Path("best/metrics.json").read_text())[study().metric_names[0]] == pytest.approx(
         study().best_value, abs=0.01
