@@ -1,6 +1,6 @@
 """Read generated files of CER's shape with meterhound, and with pandas' read_csv and pivot.
 
-    python benchmarks/read_cer.py [--meters 6445] [--days 535] [--folder KEEP_THE_FILES_HERE]
+    python benchmarks/read_cer.py [--meters 6445] [--days 535] [--folder KEEP_THE_FILES_HERE] [--only meterhound]
 
 Each reader runs in a fresh process, imports included. pandas needs about 3 GB of memory for every thousand meters.
 """
@@ -67,12 +67,16 @@ def measure(reader: str, folder: Path, cache: str) -> dict[str, float]:
     return {"seconds": time.perf_counter() - start, **json.loads(output)}
 
 
-def compare(folder: Path, cache: str) -> None:
+def compare(folder: Path, cache: str, only: str | None) -> None:
     readers = {"meterhound": "meterhound", "meterhound, cached": "meterhound", "pandas": "pandas"}
     results = {}
     for name, reader in readers.items():
+        if only not in (None, reader):
+            continue
         result = results[name] = measure(reader, folder, cache)
         print(f"{name:<20}{result['seconds']:7.1f} s{result['cpu']:7.1f} s of CPU{result['peak_gb']:7.2f} GB at peak")
+    if only:
+        return
     ours, theirs = results["meterhound"], results["pandas"]
     if ours["meters"] != theirs["meters"] or abs(ours["kwh"] / theirs["kwh"] - 1) > 1e-6:
         sys.exit(f"The readers disagree: {results}")
@@ -84,6 +88,7 @@ def main() -> None:
     parser.add_argument("--meters", type=int, default=6445)
     parser.add_argument("--days", type=int, default=535)
     parser.add_argument("--folder", type=Path, help="generate the files here, or reuse those that are here")
+    parser.add_argument("--only", choices=READERS, help="time one reader, and compare nothing")
     parser.add_argument("--reader", choices=READERS, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.reader:
@@ -97,7 +102,7 @@ def main() -> None:
         if not (folder / f"File{FILES}.txt").exists():
             folder.mkdir(parents=True, exist_ok=True)
             generate(folder, arguments.meters, arguments.days)
-        compare(folder, str(Path(scratch, "cache")))
+        compare(folder, str(Path(scratch, "cache")), arguments.only)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ import pyarrow as pa
 import xxhash
 from pyarrow import feather
 
-from datamodules.tables.files.listing import files_on_disk
+from datamodules.tables.files.listing import files_on_disk, is_data
 from datamodules.tables.model import Series, Tables
 
 MAX_BYTES = 8 << 30
@@ -29,7 +29,7 @@ _CHECKSUM = ".checksum"  # hidden, so that the fingerprint covers every file of 
 def fingerprint(path: str | Path) -> str:
     """Changes whenever the data in a file or folder does. Every byte is read; sizes and times are not trusted."""
     digest = xxhash.xxh3_128()
-    for file in files_on_disk(Path(path).expanduser()):
+    for file in (file for file in files_on_disk(Path(path).expanduser()) if is_data(file.path)):
         with file.open() as stream:
             while block := stream.read(1 << 20):
                 digest.update(block)

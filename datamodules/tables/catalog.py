@@ -1,7 +1,6 @@
 """Which file is which table."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -12,15 +11,19 @@ from typing import TypeAlias
 import pandas as pd
 
 from datamodules.errors import InputError
+from datamodules.tables.cells.frames import frame_sheet, parquet_sheet
 from datamodules.tables.cells.headers import Header
-from datamodules.tables.cells.sheet import Sheet, frame_sheet, parquet_sheet
+from datamodules.tables.cells.sheet import Sheet
 from datamodules.tables.cells.text import text_sheet
 from datamodules.tables.cells.workbook import workbook_sheets
-from datamodules.tables.files.listing import File, files_on_disk, unpack
+from datamodules.tables.files.archives import unpack
+from datamodules.tables.files.listing import File, files_on_disk, is_data
 from datamodules.tables.model import SIDE_TABLES
+from datamodules.tables.notes import Notes
 from datamodules.tables.options import ReadOptions, option
 from datamodules.tables.series.layouts import holds_readings
 from datamodules.tables.side.attributes import ATTRIBUTES
+from datamodules.tables.side.records import is_suspect_list
 from datamodules.tables.spec import TableSpec
 from datamodules.tables.vocabulary import MAIN_TABLES, TABLE_NAMES, plain
 
@@ -28,7 +31,7 @@ Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, pd.DataFrame]
 
 SIMULATED = "SIMULATED.txt"  # marks a folder of simulated data
 _UNNAMED = ""  # readings that no file or sheet name assigns to a table
-_UNREAD_SHEETS = "sheets not read, being no table by name"
+_OUR_SHEETS = ("Not listed", "Not scored", "About")  # beside a suspect list
 _TELLING_COLUMNS = {
     "line_loss": ("area_id", "supplied_kwh"),
     "inspections": ("customer_id", "outcome"),
@@ -43,14 +46,22 @@ class Catalog:
     where: str
     sheets: dict[str, list[Sheet]] = field(default_factory=dict)  # by table
     simulated: bool = False
-    notes: Counter[str] = field(default_factory=Counter)
+    notes: Notes = field(default_factory=Notes)
 
-    def main(self, spec: TableSpec | None) -> list[Sheet]:
-        """The parts of the task's own table, or else of the finest one that there is."""
+    @property
+    def mains(self) -> tuple[str, ...]:
+        """The tables of readings, finest first."""
+        return tuple(name for name in (*MAIN_TABLES, _UNNAMED) if name in self.sheets)
+
+    def name_of(self, sheet: Sheet) -> str:
+        """Its place within the source."""
+        return sheet.header.where.removeprefix(self.where).lstrip("/\\, ") or PurePath(sheet.file).name
+
+    def main(self, spec: TableSpec | None) -> str:
+        """The task's own table, or else the finest one that there is."""
         own = spec.name if spec else MAIN_TABLES[0]
-        for name in (own, *MAIN_TABLES, _UNNAMED):
-            if name in self.sheets:
-                return self.sheets[name]
+        if self.mains:
+            return own if own in self.mains else self.mains[0]
         found = f"only {', '.join(self.sheets)}" if self.sheets else "no data files"
         raise InputError(
             f"{self.where} holds no meter readings: {found}. Give the folder that holds all the tables, or name the "
@@ -67,9 +78,9 @@ def _table_called(name: str) -> str | None:
     return None
 
 
-def _table_of_file(path: PurePath, options: ReadOptions) -> str | None:
+def _table_of_file(path: PurePath, files: Mapping[str, tuple[str, ...]]) -> str | None:
     stems = [part.partition(".")[0] for part in path.parts]
-    for table, patterns in options.files.items():
+    for table, patterns in files.items():
         names = (path.as_posix(), *path.parts, *stems)
         if any(name == pattern or fnmatch(name.lower(), pattern.lower()) for name in names for pattern in patterns):
             return table
@@ -98,7 +109,7 @@ def _could_be(table: str, header: Header) -> bool:
 
 
 def _sheets(file: File, options: ReadOptions) -> list[Sheet]:
-    signature = file.signature()
+    signature = file.signature()[:4]
     if signature == b"PAR1":
         return [parquet_sheet(file, options)]
     if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
@@ -129,12 +140,48 @@ def _assign(sheets: list[Sheet], named: str | None, options: ReadOptions) -> Ite
             table = None if picked & set(MAIN_TABLES) else named or (titled if titled in MAIN_TABLES else _UNNAMED)
         tables.append(table)
     if tables and all(table is None for table in tables):
-        tables[0] = named or _UNNAMED  # reading it will say what it lacks
+        # Reading the likeliest, and those like it, will show what they hold or say what they lack.
+        likeliest = max(sheets, key=lambda sheet: (sheet.header.likeness(), len(sheet.header.names)))
+        tables = [named or _UNNAMED if sheet.header.names == likeliest.header.names else None for sheet in sheets]
     return zip(tables, sheets, strict=True)
 
 
-def _is_our_list(sheets: list[Sheet]) -> bool:
-    return bool(sheets) and {"customer_id", "period", "rank"} <= set(sheets[0].header.names)
+def _named(file: File, sheets: list[Sheet], options: ReadOptions) -> str | None:
+    """The table that a file's name gives. A pattern saved with a run does not hold for a file of other columns."""
+    fitting = {
+        table: patterns
+        for table, patterns in options.files.items()
+        if not options.is_saved(f"files.{table}")
+        or not any(_table_of_columns(sheet.header) is not None for sheet in sheets)
+        or any(_could_be(table, sheet.header) for sheet in sheets)
+    }
+    return _table_of_file(file.path, fitting)
+
+
+def _add_files(catalog: Catalog, files: list[File], options: ReadOptions) -> None:
+    has_main = any(_table_of_file(file.path, options.files) in MAIN_TABLES for file in files)
+    unread_files, unread_sheets = [], []
+    for file in files:
+        try:
+            found = _sheets(file, options)
+        except InputError:
+            if _table_of_file(file.path, options.files) or not has_main:
+                raise
+            found = []
+        name, our_list = _named(file, found, options), any(is_suspect_list(sheet.header) for sheet in found)
+        found = [sheet for sheet in found if not (our_list and sheet.title in _OUR_SHEETS)]
+        assigned = _assign(found, name, options) if name or len(files) == 1 or not our_list else ()
+        used = [(table, sheet) for table, sheet in assigned if table or (table == _UNNAMED and not has_main)]
+        for table, sheet in used:
+            catalog.sheets.setdefault(table or _UNNAMED, []).append(sheet)
+        if used:
+            unread_sheets += [sheet for sheet in found if all(sheet is not other for _, other in used)]
+        else:
+            unread_files.append(str(file.path))
+    if len(catalog.mains) > 1:
+        unread_sheets += catalog.sheets.pop(_UNNAMED, [])
+    catalog.notes.name("files not read, being no table by name", unread_files)
+    catalog.notes.name("sheets not read, being no table by name", map(catalog.name_of, unread_sheets))
 
 
 def open_catalog(source: Source, options: ReadOptions, opened: ExitStack) -> Catalog:
@@ -148,23 +195,9 @@ def open_catalog(source: Source, options: ReadOptions, opened: ExitStack) -> Cat
     catalog = Catalog(str(source))
     files = [file for packed in files_on_disk(Path(source).expanduser()) for file in unpack(packed, opened)]
     catalog.simulated = any(file.path.name == SIMULATED for file in files)
-    named = [(file, _table_of_file(file.path, options)) for file in files if file.path.name != SIMULATED]
-    has_main = any(table in MAIN_TABLES for _, table in named)
-    for file, name in named:
-        try:
-            found = _sheets(file, options)
-        except InputError:
-            if name or not has_main:
-                raise
-            found = []
-        assigned = _assign(found, name, options) if name or len(files) == 1 or not _is_our_list(found) else ()
-        used = [(table, sheet) for table, sheet in assigned if table or (table == _UNNAMED and not has_main)]
-        for table, sheet in used:
-            catalog.sheets.setdefault(table or _UNNAMED, []).append(sheet)
-        if not used:
-            catalog.notes[f"files not read, being no table by name ({file.path})"] += 1
-        elif name != "inspections":
-            catalog.notes[_UNREAD_SHEETS] += len(found) - len(used)
-    if catalog.sheets.keys() & MAIN_TABLES:
-        catalog.notes[_UNREAD_SHEETS] += len(catalog.sheets.pop(_UNNAMED, []))
+    others = [
+        str(file.path) for file in files if not is_data(file.path) and not file.path.name.startswith(".meterhound")
+    ]
+    catalog.notes.name("files not read, being hidden or documents", others)
+    _add_files(catalog, [file for file in files if is_data(file.path) and file.path.name != SIMULATED], options)
     return catalog

@@ -1,6 +1,5 @@
 """A fleet in parts that each fit in memory."""
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
@@ -14,11 +13,12 @@ from tqdm import tqdm
 from datamodules.tables.cache import load_frame, save_frames
 from datamodules.tables.catalog import Source
 from datamodules.tables.model import Tables
+from datamodules.tables.notes import Notes
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.series.assemble import Totals, assemble
+from datamodules.tables.series.assemble import MAX_VALUES, Totals, assemble, size_of
 from datamodules.tables.series.grid import Schema
 from datamodules.tables.series.resample import task_times
-from datamodules.tables.series.rows import store_rows, stored_rows
+from datamodules.tables.series.rows import Stored, store_rows, stored_rows
 from datamodules.tables.side.joining import places_in
 from datamodules.tables.spec import TableSpec
 from datamodules.tables.survey import Survey, survey
@@ -32,7 +32,7 @@ class Partition:
     """Some whole areas of a fleet, on disk. The notes of all partitions add up to those of the fleet."""
 
     folder: Path
-    offsets: list[int]  # of its rows, in the file that all partitions share
+    stored: Stored  # its rows, in the file that all partitions share
     customers: int
     spec: TableSpec
     schema: Schema
@@ -41,11 +41,11 @@ class Partition:
     simulated: bool
 
     def load(self) -> Tables:
-        tally, meters = Totals(Counter(self.notes)), load_frame(self.folder, "meters")
+        totals, meters = Totals(Notes(self.notes)), load_frame(self.folder, "meters")
         with (self.folder.parent / "rows").open("rb") as file:
-            series = assemble(lambda: stored_rows(file, self.offsets), meters, self.schema, self.spec, tally)
+            series = assemble(lambda: stored_rows(file, self.stored), meters, self.schema, self.spec, totals)
         side = {name: load_frame(self.folder, name) for name in self.side}
-        return Tables(series, side, dict(+tally.notes), self.simulated)
+        return Tables(series, side, totals.counts, self.simulated)
 
 
 def _assign(found: Survey, spec: TableSpec) -> dict[str, tuple[pd.Series, np.ndarray]]:
@@ -61,6 +61,7 @@ def _assign(found: Survey, spec: TableSpec) -> dict[str, tuple[pd.Series, np.nda
     # Finer readings are held whole before they are summed.
     size = max(MIN_CUSTOMERS, PARTITION_CELLS // max(cells, schema.width * len(schema.channels) // 4))
     sizes, count = np.bincount(group), max(1, min(round(len(ids) / size), len(ids) // MIN_CUSTOMERS))
+    count = max(count, 1 + 4 * size_of(len(found.meters), schema, spec) // MAX_VALUES)
     _, part = np.unique((np.cumsum(sizes) - sizes) * count // len(ids), return_inverse=True)
     part = part.astype(np.min_scalar_type(count))  # small integers sort fastest
     return {"customer_id": (ids, part[group]), "area_id": (pd.Series(areas), part[: len(areas)])}
@@ -72,16 +73,16 @@ def _members(parts: np.ndarray, count: int) -> list[np.ndarray]:
     return np.split(order, np.cumsum(np.bincount(parts, minlength=count))[:-1])
 
 
-def deal_rows(found: Survey, parts: np.ndarray, file: IO[bytes], progress: bool) -> list[list[int]]:
+def deal_rows(found: Survey, parts: np.ndarray, file: IO[bytes], progress: bool) -> list[Stored]:
     """Write the rows of each partition, given that of each meter. Returns each partition's offsets in `file`."""
-    offsets: list[list[int]] = [[] for _ in range(int(parts.max()) + 1)]
+    offsets: list[Stored] = [[] for _ in range(int(parts.max()) + 1)]
     within = pd.Series(parts).groupby(parts).cumcount().to_numpy(np.int32)
-    for rows in tqdm(found.rows(), "Splitting", leave=False, delay=1, disable=not progress, unit=" blocks"):
+    for sheet, rows in tqdm(found.rows(), "Splitting", leave=False, delay=1, disable=not progress, unit=" blocks"):
         groups = _members(parts.take(rows["meter"]), len(offsets))
         rows["meter"] = within.take(rows["meter"])
         for own, members in zip(offsets, groups, strict=True):
             if len(members):
-                own.append(store_rows(file, rows.take(members)))
+                own.append((sheet, store_rows(file, rows.take(members))))
     return offsets
 
 
@@ -102,7 +103,7 @@ def _split(found: Survey, spec: TableSpec, scratch: Path, progress: bool) -> lis
             save_frames({name: table.iloc[members]}, folder)
     with (home / "rows").open("wb", buffering=0) as file:
         offsets = deal_rows(found, parts_of(found.meters), file, progress)
-    notes = [found.notes, *[Counter[str]()] * (count - 1)]
+    notes = [found.notes, *[Notes()] * (count - 1)]
     return [
         Partition(folder, own, int(size), spec, found.schema, tuple(found.side), dict(+noted), found.simulated)
         for folder, own, size, noted in zip(folders, offsets, sizes, notes, strict=True)

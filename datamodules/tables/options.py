@@ -64,13 +64,17 @@ class ReadOptions(BaseModel):
     sheets: dict[str, Names] = {}
     columns: dict[str, Names] = {}
     values: dict[str, Names] = {}
-    unit: Literal["kwh", "wh", "mwh", "kw", "w"] | None = None
+    unit: Literal["kwh", "wh", "mwh", "gwh", "kw", "w", "mw"] | None = None
     cumulative: bool | None = None
     stamps: Literal["start", "end"] | None = None
     day_first: bool | None = None
+    year_first: bool | None = None
+    swapped_dates: bool | None = None
     timezone: str | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
+    separator: str | None = None
+    id_from: Literal["file", "folder", "sheet", "header"] | None = None
     conflicts: Literal["rare", "last"] = "rare"
     first_day: date | None = None
     stray_dates: Literal["refuse", "drop"] = "refuse"
@@ -97,6 +101,14 @@ class ReadOptions(BaseModel):
     @classmethod
     def _any_case(cls, unit: Any) -> Any:
         return unit.lower() if isinstance(unit, str) else unit
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, sign: str | None) -> str | None:
+        sign = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}.get(sign or "", sign)
+        if sign is not None and (len(sign) != 1 or sign in '"\r\n'):
+            raise ValueError("give one character, or tab, space, comma or semicolon")
+        return sign
 
     @field_validator("timezone", "encoding")
     @classmethod

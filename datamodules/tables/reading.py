@@ -20,9 +20,9 @@ def read_tables(source: Source, spec: TableSpec, options: ReadOptions = DEFAULTS
     def read() -> Tables:
         with TemporaryFile(buffering=0) as spool:
             found = survey(source, spec, options, spool)
-            tally = Totals(found.notes)
-            series = assemble(found.rows, found.meters, found.schema, spec, tally)
-        return Tables(series, found.side, dict(+tally.notes), found.simulated)
+            totals = Totals(found.notes)
+            series = assemble(found.rows, found.meters, found.schema, spec, totals)
+        return Tables(series, found.side, totals.counts, found.simulated)
 
     if isinstance(source, str | Path):
         return cached(Path(source), repr(spec) + options.cache_key(), read)

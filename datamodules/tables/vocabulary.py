@@ -13,6 +13,10 @@ def _spellings(**others: str) -> dict[str, tuple[str, ...]]:
     return {name: (plain(name), *words.split()) for name, words in others.items()}
 
 
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 MAIN_TABLES = ("readings", "daily", "registers", "labelled")
 TABLE_NAMES = _spellings(
     readings="负荷曲线 曲线数据",
@@ -52,6 +56,11 @@ HEADERS = _spellings(
     "数据日期 日期 抄表日期 统计日期 查获日期 查处日期 检查日期 发生日期 告警日期 查获时间 检查时间",
     month="yearmonth billingmonth 月份 年月 电费年月 数据月份",
     period="",
+    unit="",  # told by its cells, since `unit` may be a flat and `units` the energy
+    commodity="sparte energyproduct",
+    quality="",
+    version="revision revisiondate updatedatetime updated updatedat lastupdated lastmodified modifiedat 更新时间",
+    ignore="",
     start_date="start theftstart 开始日期 起始日期 窃电开始日期",
     kwh="kwhhh energy consumption usage import totalkwh activeenergy generalsupply wh mwh kw power cumulative "
     f"meterreading registerreading reading value total 用电量 电量 日用电量 日电量 总电量 总用电量 月用电量 月电量 "
@@ -65,7 +74,7 @@ HEADERS = _spellings(
     peak_kwh="",
     valley_kwh="offpeak",
     multiplier="综合倍率 倍率",
-    label="flag istheft theft fraud 标签 是否窃电 窃电标志 窃电标签",
+    label="flag chkstate istheft theft fraud 标签 是否窃电 窃电标志 窃电标签",
     group="customergroup 用户分组 分组 code",
     area_id="area transformerid 台区编号 台区号 台区",
     site_id="site 站点编号",
@@ -96,11 +105,28 @@ WORDS = _spellings(
     current_imbalance="电流不平衡 三相电流不平衡",
     cover_opened="电能表开盖 开盖 开表盖",
     reverse_energy="反向电量 反向电量异常 电能表倒走",
-    use="import consumption e gc cl 正向 正向有功 用电",
-    export="generation b gg 反向 反向有功 发电",
+    use="import consumption e gc cl day night peak offpeak shoulder ht nt 正向 正向有功 用电",
+    export="generation production injection feedin einspeisung teruglevering b gg 反向 反向有功 发电",
     ignore="q k",
+    electricity="electric elec elektriciteit stroom strom électricité electricite electricidad eletricidade "
+    "elettricità el sähkö 电 电力",
+    other_commodity="gas gaz gás naturalgas erdgas aardgas water wasser eau agua água heat wärme warmte 燃气 水",
+    actual="a r real measured read valid validated ok good normal gemessen gemeten réel réelle reale 实抄 正常",
+    estimated="e s f est estimate estimation substitute substituted interpolated estimado estimada estimé estimée "
+    "stimato stimata geschat geschätzt ersatzwert 估抄 估算",
+    missing="n invalid bad nodata",
     yes="1 true y t 是 窃电 theft thief fraud urban 城市 城镇 城网",
     no="0 false n f 否 正常 normal honest clean rural 农村 乡村 农网",
 )
 BLANKS = frozenset({"", "null", "nan", "na", "none", "nat", "无", "空"})
-TOTALS = frozenset({"total", "totals", "grandtotal", "subtotal", "sum", "合计", "总计", "小计"})
+TOTALS = _words(
+    "total totals totale totali totales totaal totalt totaux grandtotal subtotal sum summe summa suma "
+    "soma somme somma gesamt gesamtsumme gesamtergebnis insgesamt ergebnis eindtotaal razem yhteensä "
+    "итого всего average avg mean median min max minimum maximum mittelwert durchschnitt moyenne media "
+    "média promedio gemiddelde 合计 总计 小计 总和 平均 平均值"
+)
+# Words that may stand beside those, as in `Total general`.
+BESIDE_TOTALS = _words(
+    "grand sub general général generale geral complessivo overall all of per customer customers meters "
+    "monthly daily mensal mensual month kwh"
+)

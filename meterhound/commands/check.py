@@ -8,8 +8,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from datamodules.tables import ReadOptions
+from datamodules.tables.notes import listed
 from datamodules.tables.summary import COUNTED, Summary, summarise
 from meterhound.tasks import tasks
+
+MOST = 0.8  # of the customers and the energy; with less, a task can train only "in part"
 
 
 def _hydra_value(value: object) -> str:
@@ -35,6 +38,21 @@ def _next_commands(summary: Summary, path: Path, options: ReadOptions) -> Iterat
         yield shlex.join(["meterhound", "train", *overrides])
 
 
+def _verdict(task: str, summary: Summary) -> Iterator[str]:
+    """Whether the task can train, and on how much."""
+    if obstacle := summary.obstacles[task]:
+        yield f"{task:<9} no: {obstacle}"
+        return
+    supply = summary.training[task]
+    everyone, share = supply.customers + supply.left_out, supply.kwh / (supply.total_kwh or 1)
+    most = supply.customers >= MOST * everyone and (share >= MOST or not supply.total_kwh)
+    yield f"{task:<9} {'yes' if most else 'in part'}: {', '.join(tasks()[task].models)}"
+    yield f"{'':<9} training gets {supply.customers:,} of {everyone:,} customers and {share:.0%} of the energy"
+    for cause, kwh in supply.dropped_kwh.items():
+        if kwh >= 0.005 * supply.total_kwh:
+            yield f"{'':<9} {kwh:,} kWh dropped: {cause}"
+
+
 def _in_words(summary: Summary, path: Path, commands: list[str]) -> str:
     counts = ", ".join(f"{summary.notes.get(note, 0):,} {name.replace('_', '-')}" for name, note in COUNTED.items())
     facts = {
@@ -47,12 +65,13 @@ def _in_words(summary: Summary, path: Path, commands: list[str]) -> str:
         "Tables": ", ".join(f"{name} ({rows:,} rows)" for name, rows in summary.tables.items()) or "readings only",
         "Found": counts,
     }
+    costs = {note: f" ({kwh:,} kWh)" for note, kwh in summary.dropped_kwh.items()}
     sections = {
-        "Dropped, changed or noticed": [f"{count:>10,}  {note}" for note, count in summary.notes.items()],
-        "Models": [
-            f"{task:<9} {f'no: {obstacle}' if obstacle else 'yes: ' + ', '.join(tasks()[task].models)}"
-            for task, obstacle in summary.obstacles.items()
+        "Columns": [f"{ours:<14} {listed(theirs, 3)}" for ours, theirs in summary.columns.items()],
+        "Dropped, changed or noticed": [
+            f"{count:>10,}  {note}{costs.get(note, '')}" for note, count in summary.notes.items()
         ],
+        "Models": [line for task in tasks() for line in _verdict(task, summary)],
         "Next": commands,
     }
     lines = [f"{name:<10} {fact}" for name, fact in facts.items()]

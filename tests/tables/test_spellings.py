@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules.tables.cells import text
+from datamodules.tables.cells import delimited
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "gb18030"])
@@ -83,7 +83,7 @@ def test_titles_units_totals_and_empty_rows(save, readings, expect_readings):
 
 
 def test_blocks_end_between_rows_and_the_last_block_may_settle_the_dates(monkeypatch, save, readings, expect_readings):
-    monkeypatch.setattr(text, "BLOCK", 500)
+    monkeypatch.setattr(delimited, "BLOCK", 500)
     table = readings.sort_values("timestamp").assign(remark='two\n"lines"')
     expect_readings(save(table.to_csv(index=False, date_format="%m/%d/%Y %H:%M")))
 

@@ -1,33 +1,44 @@
 """One table of cells, whatever holds it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+import re
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
 
-import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from datamodules.tables.cells.headers import HEADER_ROWS, Header
-from datamodules.tables.files.listing import File
-from datamodules.tables.options import ReadOptions
-from datamodules.tables.values.numbers import decimal_mark
+from datamodules.tables.cells.headers import Header
+from datamodules.tables.notes import Notes
+from datamodules.tables.values.numbers import AMBIGUOUS
+from datamodules.tables.values.units import folded
 from datamodules.tables.values.words import encoded
 
 BATCH_CELLS = 3_000_000
+SAMPLE_ROWS = 200
 Cells = dict[int, pa.Array]  # some rows of the columns at these places
+Batches = Generator[Cells, None, None]
 
 
 @dataclass(frozen=True)
 class Sheet:
     header: Header
-    batches: Callable[[Sequence[int]], Iterator[Cells]]
-    decimal: str | None = None  # the decimal mark, where it is known
+    batches: Callable[[Sequence[int]], Batches]
+    sample: Callable[[int], list[str]]  # a column's first cells
+    file: str = ""
     title: str = ""  # in a workbook
+    above: Sequence[str] = ()  # the rows above the header
+    comma_separated: bool = False
     standard: str = ""  # CER or NEM12, which have no header of their own
+    notes: Notes = field(default_factory=Notes)  # filled as the batches are read
 
     def where(self, place: int) -> str:
         return f"{self.header.where}, column '{self.header.names[place]}'"
+
+    def unit_above(self) -> str | None:
+        """The unit in a title such as `All values in Wh`, but not in `Total: 5 MWh`."""
+        units = set(re.findall(r"(?<![\w.,])(?<!\d )([kmg]?wh)\b(?!\W*\d)", folded(" \n".join(self.above))))
+        return units.pop() if len(units) == 1 else None
 
     def whole(self, places: Sequence[int]) -> Cells:
         """All rows at once. Ids and dates repeat, so they are held as dictionaries."""
@@ -39,43 +50,29 @@ class Sheet:
             return {place: pa.array([], pa.string()) for place in places}
         return {place: pa.chunked_array([batch.pop(place) for batch in batches]).combine_chunks() for place in places}
 
+    def report(self, used: Sequence[int], table: str, notes: Notes) -> list[str]:
+        """Once the sheet is read, name what was not."""
+        unused = set(range(len(self.header.names))).difference(used)
+        names = [self.header.names[at] or f"number {at + 1}" for at in sorted(unused) if self._is_column(at)]
+        notes.name(f"columns of the {table} not used", names)
+        notes["rows above a header, passed over"] += len(self.above)
+        notes.update(self.notes)
+        return names
 
-def sample_decimal(rows: Sequence[Sequence[str]], options: ReadOptions) -> str | None:
-    cells = (cell for row in rows[: 4 * HEADER_ROWS] for cell in row)
-    return options.choose("decimal", decimal_mark(set(islice(cells, 5000))))
-
-
-def cells_of(rows: Sequence[Sequence[str]], places: Sequence[int]) -> Cells:
-    return {place: pa.array([row[place] or None for row in rows], pa.string()) for place in places}
-
-
-def parquet_sheet(file: File, options: ReadOptions) -> Sheet:
-    with file.open() as stream:
-        schema = pq.read_schema(stream)
-
-    def batches(places: Sequence[int]) -> Iterator[Cells]:
-        names = {place: schema.names[place] for place in places}
-        with file.open() as stream:
-            parquet = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
-            for batch in parquet.iter_batches(BATCH_CELLS // len(names), columns=list(names.values())):
-                yield {place: batch.column(name) for place, name in names.items()}
-
-    names = ["" if pa.types.is_nested(column.type) else column.name for column in schema]  # lists are not cells
-    return Sheet(Header(names, options, file.where), batches, options.decimal)
+    def _is_column(self, place: int) -> bool:
+        return bool(self.header.names[place]) or any(self.sample(place))
 
 
-def frame_sheet(frame: pd.DataFrame, name: str, options: ReadOptions) -> Sheet:
-    indexed = [level for level in frame.index.names if level is not None and level not in frame.columns]
-    frame = frame.reset_index(indexed) if indexed else frame
+def sample_of(rows: Sequence[Sequence[str]], place: int) -> list[str]:
+    return [row[place] if place < len(row) else "" for row in rows[:SAMPLE_ROWS]]
 
-    def arrow(column: pd.Series) -> pa.Array:
-        mixed = column.dtype == object or isinstance(column.dtype, pd.PeriodDtype)
-        cells = pa.array(column.astype("str") if mixed else column)
-        return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
-    def batches(places: Sequence[int]) -> Iterator[Cells]:
-        rows = BATCH_CELLS // len(places)
-        for start in range(0, len(frame), rows):
-            yield {place: arrow(frame.iloc[start : start + rows, place]) for place in places}
-
-    return Sheet(Header([str(column) for column in frame.columns], options, name), batches, options.decimal)
+def cell_text(cell: Any) -> str:
+    """A typed cell as text that can be read in only one way."""
+    if isinstance(cell, float) and abs(cell) >= 1e15:  # digits are lost, which matters if this is an id
+        return f"{cell:e}"
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else str(cell) + "0" * bool(AMBIGUOUS.match(str(cell)))
+    if isinstance(cell, timedelta):
+        return "{}:{:02}".format(*divmod(round(cell.total_seconds() / 60), 60))
+    return "" if cell is None else str(cell)

@@ -1,27 +1,33 @@
-"""The ways in which a table can hold readings. Each turns a batch of cells into times and values."""
+"""The ways in which a sheet can hold readings, and the part that each of its columns plays."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.tables.cells.headers import Header, forms_of, unit_of
-from datamodules.tables.cells.sheet import Cells, Sheet
+from datamodules.tables.cells.headers import Header, forms_of
+from datamodules.tables.cells.sheet import Sheet
 from datamodules.tables.model import REGISTERS
-from datamodules.tables.options import ReadOptions
-from datamodules.tables.values.words import distinct
-from datamodules.tables.vocabulary import DIAL
+from datamodules.tables.notes import listed
+from datamodules.tables.options import ReadOptions, option
+from datamodules.tables.series.qualifiers import Qualifiers, flow_in
+from datamodules.tables.series.time_columns import TIMES, Side, kind_of, repeats, time_columns
+from datamodules.tables.side.attributes import attribute_columns
+from datamodules.tables.values.months import month_called
+from datamodules.tables.values.numbers import is_number, read_number
+from datamodules.tables.values.units import POWER, folded, mentions_other_unit, unit_in
+from datamodules.tables.values.words import is_total
+from datamodules.tables.vocabulary import DIAL, plain
 
 CHANNELS = ("kwh", "export_kwh", *REGISTERS)
 MULTIPLIER = "multiplier"
 _SAME_CHANNEL = {"import_peak": ("peak_kwh",), "import_valley": ("valley_kwh",)}
-_TIMES = ("timestamp", "date", "month", "interval_end", "period")
-
-# A time as the file gives it: its text, and the time of day where that stands apart.
-Stamp = tuple[str, str]
+_ENERGY = re.compile(r"usage|consum|consomm|energ|verbr[au]|f[oö]rbruk|kulutus|电量")
+_NO_ENERGY = re.compile(r"pri[cxj]|preis|cost|charge|amount|rate|per\b|/ ?[km]?wh|[$€£%]|avg|average|max|min|电费|价")
+_PER_METER = " If each column is a meter, set id_from=header; if the file is one, id_from=file."
+_NUMERIC = ("number", "count", "code")
 
 
 class Clock(NamedTuple):
@@ -29,7 +35,8 @@ class Clock(NamedTuple):
 
     cer: bool = False  # day × 100 + slot
     months: bool = False
-    ends: bool | None = None  # of intervals; None where the layout does not say
+    side: Side | None = None  # of a period that its time names, where the sheet says
+    exact: bool = False  # they are starts, whatever the options say
     day_first: bool | None = None
     declared: bool = False  # they are headers, and belong to the calendar even with no value under them
 
@@ -38,65 +45,166 @@ class Clock(NamedTuple):
 class Layout:
     name: str
     clock: Clock
-    time_columns: list[int]
     channels: dict[str, list[int]]  # each channel's columns, one for each reading in a row
-    stamps: Callable[[Cells], tuple[np.ndarray, list[Stamp]]]  # [rows or 1, readings in a row] places among stamps
-    dial: bool = False
-    unit: str | None = None
+    roles: dict[str, int]  # the other columns that are read, under our names
+    column_times: list[str] = field(default_factory=list)  # of each reading in a row, where headers give them
+    column_meters: bool = False  # each of a row's readings is another customer's
+    cumulative: bool = False
+    attributes: dict[str, int] = field(default_factory=dict)
+    watched: list[int] = field(default_factory=list)  # unused columns of words
 
-
-def _value_columns(header: Header) -> dict[str, int]:
-    places = {name: header.find(*_SAME_CHANNEL.get(name, ()), name) for name in CHANNELS}
-    return {name: place for name, place in places.items() if place is not None}
+    @property
+    def used(self) -> list[int]:
+        values = (place for places in self.channels.values() for place in places)
+        return sorted({*self.roles.values(), *self.attributes.values(), *values})
 
 
 def holds_readings(header: Header) -> bool:
-    timed = any(name in header for name in _TIMES)
-    valued = any(name in header for name in (*CHANNELS, "peak_kwh")) or len(header.clocks()) > 1
-    return "customer_id" in header and ((timed and valued) or bool(header.dates()))
+    timed = any(name in header for name in TIMES)
+    valued = any(name in header for name in (*CHANNELS, "peak_kwh")) or len(header.clocks) > 1 or header.numbered
+    return "customer_id" in header and bool((timed and valued) or header.dates)
 
 
-def recognise(sheet: Sheet, options: ReadOptions) -> Layout:
+def _free(sheet: Sheet, *taken: int | None) -> list[int]:
+    return sorted(set(range(len(sheet.header.names))) - sheet.header.ignored - set(taken))
+
+
+def _present(**places: int | None) -> dict[str, int]:
+    return {role: place for role, place in places.items() if place is not None}
+
+
+def recognise(sheet: Sheet, options: ReadOptions, qualifiers: Qualifiers) -> Layout:
     header = sheet.header
-    header.require("customer_id")
-    if len(header.clocks()) > 1:
-        return _row_per_day(header, options)
-    if len(header.dates()) > (1 if "kwh" in header else 0):
-        return _column_per_period(header)
-    return _row_per_reading(sheet)
+    key = header.require("customer_id") if header.absent and not options.id_from else header.find("customer_id")
+    if len(header.clocks) > 1 or (header.numbered and "date" in header and "kwh" not in header):
+        layout = _row_per_day(sheet, key, options)
+    elif len(header.dates) > (1 if "kwh" in header else 0) and (key is not None or len(header.dates) > 2):
+        layout = _column_per_period(sheet, header.require("customer_id"))
+    else:
+        layout = _row_per_reading(sheet, key, options)
+    if options.cumulative is not None and not sheet.standard:
+        layout = replace(layout, cumulative=options.cumulative)
+
+    wide = layout.clock.declared  # one row is one customer, and all else in it is an attribute
+    others = _present(
+        meter_id=header.find("meter_id"),
+        multiplier=header.find(MULTIPLIER) if layout.cumulative else None,
+        version=None if wide else header.find("version"),
+    )
+    roles = {role: place for role, place in others.items() if place not in layout.used}
+    asked = ("unit", "commodity") if wide else ("unit", "commodity", "channel", "quality")
+    roles |= qualifiers.find(sheet, _free(sheet, *layout.used, *roles.values()), asked)
+    layout = replace(layout, roles=layout.roles | roles)
+    attributes = {} if key is None else attribute_columns(header, layout.used, known_only=not wide)
+    if not wide:  # beside a reading, these words describe the reading
+        attributes = {name: at for name, at in attributes.items() if plain(header.names[at]) not in ("flag", "code")}
+    unused = _free(sheet, *layout.used, *attributes.values())
+    if key is None and not layout.column_meters and options.id_from is None:
+        _refuse_possible_ids(sheet, layout, unused)
+    watched = [place for place in unused if header.names[place] and kind_of(sheet, place) in ("word", "nothing")]
+    return replace(layout, attributes=attributes, watched=watched)
 
 
-def _row_per_reading(sheet: Sheet) -> Layout:
-    header, columns = sheet.header, _value_columns(sheet.header)
-    time, day = header.require(*_TIMES), header.find("date")
-    if all(name.startswith("export") for name in columns):
-        raise header.lacks("kwh")
-    day = None if day == time else day
+def _refuse_possible_ids(sheet: Sheet, layout: Layout, unused: list[int]) -> None:
+    """A file with no id is one meter's, unless some column could be an id under a name that we do not know."""
+    header = sheet.header
+    suspects = [
+        place
+        for place in unused
+        if kind_of(sheet, place) in ("word", "code", "count")
+        and (repeats(sheet, [place]) or not header.is_unnamed(place))
+    ]
+    if suspects or repeats(sheet, [layout.roles.get(role) for role in ("date", "time", "channel", "unit")]):
+        raise header.lacks("customer_id", " If the file is one meter's, set id_from=file.")
 
-    def stamps(batch: Cells) -> tuple[np.ndarray, list[Stamp]]:
-        places, times = distinct(batch[time])
-        if day is None:
-            return places[:, None], [(text, "") for text in times]
-        day_places, days = distinct(batch[day])
-        places, pairs = pd.factorize(day_places.astype(np.int64) * len(times) + places)
-        return places[:, None], [(days[pair // len(times)], times[pair % len(times)]) for pair in pairs]
 
-    names = [header.names[place] for place in columns.values()]
+def _value_columns(sheet: Sheet, free: list[int]) -> dict[str, list[int]]:
+    header = sheet.header
+    places = _present(**{name: header.find(*_SAME_CHANNEL.get(name, ()), name) for name in CHANNELS})
+    columns = {name: [place] for name, place in places.items()}
+    if header.mapped("kwh"):
+        return columns | {"kwh": header.mapped("kwh")}
+    others = [at for at in free if at not in places.values() and _could_be_energy(sheet, at)]
+    exports = [at for at in others if flow_in(header.names[at]) == "export"]
+    if len(exports) == 1 and "export_kwh" not in columns:
+        columns["export_kwh"] = exports
+    others = [at for at in others if at not in exports]
+    imports = [place for name, place in places.items() if not name.startswith("export")]
+    if not imports and len(others) == 1:
+        return {"kwh": others} | columns
+    if imports and others and not _add_up(sheet, imports, others):
+        first, second = header.names[imports[0]], header.names[others[0]]
+        both = f"columns.kwh=[{first},{second}]"
+        raise InputError(
+            f"{header.where}: '{second}' holds energy too, beside '{first}'. Add them with {option(both)}, or set "
+            f"columns.export_kwh={second}, or pass it over with columns.ignore={second}."
+        )
+    return columns
+
+
+def _could_be_energy(sheet: Sheet, place: int) -> bool:
+    name = folded(sheet.header.names[place])
+    unit = unit_in(name)
+    named = unit not in POWER if unit else bool(_ENERGY.search(name)) and not mentions_other_unit(name)
+    other = _NO_ENERGY.search(name) or DIAL.search(forms_of(name)[1]) or flow_in(name) == "ignore"
+    return named and not other and kind_of(sheet, place) in _NUMERIC
+
+
+def _add_up(sheet: Sheet, some: list[int], others: list[int]) -> bool:
+    """Whether one set of columns is the other's total, and so adds nothing to it."""
+    numbers = [
+        [read_number(text, "point", "") if is_number(text) else 0 for text in sheet.sample(at)]
+        for at in (*some, *others)
+    ]
+    return np.allclose(np.sum(numbers[: len(some)], axis=0), np.sum(numbers[len(some) :], axis=0), 0.01, 0.002)
+
+
+def _row_per_reading(sheet: Sheet, key: int | None, options: ReadOptions) -> Layout:
+    header = sheet.header
+    free = _free(sheet, key, header.find("version"))
+    by_header = key is None and options.id_from == "header"
+    channels = {} if by_header else _value_columns(sheet, free)
+    names = [header.names[place] for places in channels.values() for place in places]
     dial = any(DIAL.search(forms_of(name)[1]) for name in names)
+    free = [place for place in free if not any(place in places for places in channels.values())]
+    times = time_columns(sheet, free, key, dial if options.cumulative is None else options.cumulative)
+    roles = _present(customer_id=key, date=times.day, time=times.time, end=times.end)
     clock = Clock(
         cer=sheet.standard == "CER",
-        months=time == header.find("month"),
-        ends=False if sheet.standard else time == header.find("interval_end") or None,
+        months=times.time == header.find("month"),
+        side=times.side,
+        exact=bool(sheet.standard) or times.end is not None,
     )
-    name = sheet.standard or ("meter registers" if dial else "a row per reading")
-    channels = {channel: [place] for channel, place in columns.items()}
-    times = [time] if day is None else [day, time]
-    return Layout(name, clock, times, channels, stamps, dial, unit_of(names[0]))
+    energy = not all(name.startswith("export") for name in channels)
+    meters = [] if key is not None else _meter_columns(sheet, [at for at in free if at not in roles.values()])
+    like_ids = all(re.search(r"\d", header.names[at]) and not _ENERGY.search(folded(header.names[at])) for at in meters)
+    if meters and (by_header or (len(meters) > 1 and like_ids and not header.absent and all(map(is_total, names)))):
+        return Layout("a column per meter", clock, {"kwh": meters}, roles, column_meters=True)
+    if energy and not (meters and names and all(map(is_total, names)) and options.id_from is None):
+        return Layout(
+            sheet.standard or ("meter registers" if dial else "a row per reading"),
+            clock,
+            channels,
+            roles,
+            cumulative=dial,
+        )
+    raise header.lacks("customer_id" if energy else "kwh", _PER_METER * (len(meters) > 1 or energy))
 
 
-def _row_per_day(header: Header, options: ReadOptions) -> Layout:
-    day, clocks = header.require("date", "timestamp"), header.clocks()
-    minutes = list(clocks.values())
+def _meter_columns(sheet: Sheet, free: list[int]) -> list[int]:
+    named = [at for at in free if not (sheet.header.is_unnamed(at) or is_total(sheet.header.names[at]))]
+    return [place for place in named if kind_of(sheet, place) in (*_NUMERIC, "nothing")]
+
+
+def _row_per_day(sheet: Sheet, key: int | None, options: ReadOptions) -> Layout:
+    header = sheet.header
+    columns = header.clocks if len(header.clocks) > 1 else header.numbered
+    dated = [place for place in _free(sheet, key, *columns) if kind_of(sheet, place) == "day"]
+    day = dated[0] if len(dated) == 1 and "date" not in header else header.require("date", "timestamp")
+    roles = _present(customer_id=key, date=day)
+    if columns is header.numbered:
+        return Layout("a row per day", Clock(), {"kwh": list(columns)}, roles, list(map(str, columns.values())))
+    minutes = list(columns.values())
     if len(set(minutes)) < len(minutes) and minutes[-1] == 0:
         minutes[-1] = 1440
     if len(set(minutes)) < len(minutes) or ({0, 1440} <= set(minutes) and not options.cumulative):
@@ -108,17 +216,27 @@ def _row_per_day(header: Header, options: ReadOptions) -> Layout:
         step = 0 if options.cumulative else int(np.diff(sorted(minutes)).min())
         minutes = [(minute or 1440) - step for minute in minutes]
     times = [f"{minute // 60}:{minute % 60:02}" for minute in minutes]
-
-    def stamps(batch: Cells) -> tuple[np.ndarray, list[Stamp]]:
-        places, days = distinct(batch[day])
-        first = places.astype(np.int64)[:, None] * len(times)
-        return first + np.arange(len(times)), [(text, time) for text in days for time in times]
-
-    clock = Clock(ends=False, day_first=True if ausgrid else None)
-    return Layout("Ausgrid" if ausgrid else "a row per day", clock, [day], {"kwh": list(clocks)}, stamps)
+    clock = Clock(exact=True, day_first=True if ausgrid else None)
+    return Layout("Ausgrid" if ausgrid else "a row per day", clock, {"kwh": list(columns)}, roles, times)
 
 
-def _column_per_period(header: Header) -> Layout:
-    columns = header.dates()
-    headers = np.arange(len(columns))[None], [(header.names[place], "") for place in columns]
-    return Layout("a column per day or month", Clock(declared=True), [], {"kwh": columns}, lambda _: headers)
+def _shape(name: str) -> str:
+    return re.sub(r"[^\W\d]+\.?", "a", re.sub(r"\d+", "9", name))
+
+
+def _column_per_period(sheet: Sheet, key: int) -> Layout:
+    header = sheet.header
+    shapes = tuple({_shape(header.names[place]) for place in header.dates})
+    missed = [
+        name
+        for place in _free(sheet, key, *header.dates)
+        if (_shape(name := header.names[place]).startswith(shapes) or (name.isalpha() and month_called(name)))
+        and kind_of(sheet, place) in _NUMERIC
+    ]
+    if missed:
+        raise InputError(
+            f"{header.where}: {listed(missed)} cannot be read as a date, as the headers beside it are. Write it as "
+            f"2013-01 or 2013-01-31, or pass it over with {option(f'columns.ignore={missed[0]}')}."
+        )
+    times = [header.names[place] for place in header.dates]
+    return Layout("a column per day or month", Clock(declared=True), {"kwh": header.dates}, {"customer_id": key}, times)

@@ -3,14 +3,21 @@
 Rows are a structured array: `meter` and `time` (int32), then one field for each channel.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Generic, TypeVar
 
 import numpy as np
 
+from datamodules.tables.model import REGISTERS, TARIFF_PERIODS
+
+IMPORTS = REGISTERS[: len(TARIFF_PERIODS)]
+VERSION = "version"  # a field that orders two rows of one reading
+
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
+Chunk = tuple[int, np.ndarray]  # rows, with the number of the sheet that they come from
+Stored = list[tuple[int, int]]  # for each chunk, that number and its offset in a file
 
 
 def make_rows(meter: np.ndarray, time: np.ndarray, channels: Mapping[str, np.ndarray], dtype: type) -> np.ndarray:
@@ -28,11 +35,10 @@ def keep(rows: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return rows if kept.all() else rows.compress(kept)
 
 
-def stored_rows(file: IO[bytes], offsets: Iterable[int]) -> Iterator[np.ndarray]:
-    """The arrays that `store_rows` wrote at these places."""
-    for offset in offsets:
-        file.seek(offset)
-        yield np.load(file)
+def used_kwh(rows: np.ndarray) -> np.ndarray:
+    """Each row's energy: its `kwh`, or else the sum of its tariff periods. A negative reading has none."""
+    by_rate = sum((np.fmax(rows[name], 0) for name in IMPORTS if name in channels_of(rows)), np.zeros(len(rows)))
+    return np.where(rows["kwh"] >= 0, rows["kwh"], by_rate) if "kwh" in channels_of(rows) else by_rate
 
 
 def store_rows(file: IO[bytes], rows: np.ndarray) -> int:
@@ -41,7 +47,13 @@ def store_rows(file: IO[bytes], rows: np.ndarray) -> int:
     return offset
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+def stored_rows(file: IO[bytes], stored: Stored) -> Iterator[Chunk]:
+    for sheet, offset in stored:
+        file.seek(offset)
+        yield sheet, np.load(file)
+
+
+def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
     """The same items, each made in a second thread while the one before is in use."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(lambda: next(items, None))

@@ -1,31 +1,46 @@
-"""One pass over the main table: its readings go to disk, and its meters and times are numbered."""
+"""One pass over the table of readings: its rows go to disk, and its meters and times are numbered."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
+from contextlib import closing
+from functools import cached_property
 from typing import IO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from datamodules.errors import InputError
-from datamodules.tables.cells.headers import KWH_PER_UNIT, unit_of
 from datamodules.tables.cells.sheet import Cells, Sheet
-from datamodules.tables.options import ReadOptions
-from datamodules.tables.series.layouts import MULTIPLIER, Clock, Layout, Stamp, recognise
-from datamodules.tables.series.rows import Codebook, keep, make_rows, read_ahead, store_rows
-from datamodules.tables.side.attributes import attribute_columns, read_attributes
-from datamodules.tables.values.numbers import read_numbers
-from datamodules.tables.values.words import as_text, clean_id, distinct, encoded
-from datamodules.tables.vocabulary import BLANKS, TOTALS, plain
+from datamodules.tables.notes import Notes
+from datamodules.tables.options import ReadOptions, option
+from datamodules.tables.series.keys import JOINT, Stamp, meters_of, stamps_of
+from datamodules.tables.series.layouts import MULTIPLIER, Clock, Layout, recognise
+from datamodules.tables.series.qualifiers import Qualifiers, Verdict
+from datamodules.tables.series.rows import (
+    VERSION,
+    Codebook,
+    Stored,
+    keep,
+    make_rows,
+    read_ahead,
+    store_rows,
+    stored_rows,
+    used_kwh,
+)
+from datamodules.tables.side.attributes import read_attributes
+from datamodules.tables.values.numbers import NumberReader
+from datamodules.tables.values.units import KWH_PER_UNIT, POWER, unit_in
+from datamodules.tables.values.words import as_text, clean_id, distinct, encoded, is_blank, is_total
 
-JOINT = "\x1f"  # between a meter's customer, channel and serial number
+ESTIMATES = "estimated readings, left as gaps"
 SAMPLED_METERS = 64
+SAMPLED_ROWS = 1 << 19
 
 
 def _clean_stamp(stamp: Stamp) -> Stamp | None:
-    return stamp if stamp[0][:1].isdigit() or plain(stamp[0]) not in BLANKS | TOTALS else None
+    text = stamp[0] or stamp[1]
+    return stamp if text[:1].isdigit() or not (is_blank(text) or is_total(text)) else None
 
 
 def _grown(counts: np.ndarray, size: int) -> np.ndarray:
@@ -33,128 +48,196 @@ def _grown(counts: np.ndarray, size: int) -> np.ndarray:
 
 
 class Scan:
-    def __init__(self, spool: IO[bytes], options: ReadOptions, notes: Counter[str], precise: bool) -> None:
+    def __init__(self, spool: IO[bytes], options: ReadOptions, notes: Notes, precise: bool) -> None:
         self.spool, self.options, self.notes, self._precise = spool, options, notes, precise
+        self.stored: Stored = []
         self.meters, self.stamps = Codebook(self._clean_meter), Codebook(_clean_stamp)
+        self.versions = Codebook(str.strip)
         self.listed = np.zeros(0, bool)  # by meter: it has a dated row, with or without a value
+        self.exports = np.zeros(0, bool)  # by meter: it measures energy sent out
         self.weights = np.zeros(0, np.int64)  # by stamp: its rows that have a value
         self.origins: list[str] = []  # by stamp: where it was first seen
         self.sample: list[np.ndarray] = []  # [3, rows]: meter, stamp and value of the first few meters
-        self.offsets: list[int] = []  # of the rows in the spool
         self.attributes: list[pd.DataFrame] = []
-        self.layouts: list[str] = []
-        self.channels: dict[str, None] = {}
+        self.layouts: list[Layout] = []
+        self.columns: defaultdict[str, dict[str, None]] = defaultdict(dict)  # from our names to the files'
+        self.unused: dict[str, None] = {}
         self.clock, self.cumulative, self.power = Clock(), False, False
-        self._where = ""
+        self._qualifiers, self._where = Qualifiers(options), ""
+        self._kind: tuple[bool, ...] = ()
 
     @property
     def dtype(self) -> type:
-        """A dial's digits, and the time-of-use model, need double precision."""
+        """A register's digits need double precision."""
         return np.float64 if self.cumulative or self._precise else np.float32
+
+    def drop(self, cause: str, stamps: np.ndarray) -> None:
+        """Account for the rows of these stamps, which will not be placed."""
+        if count := self.weights[: len(self.origins)][stamps].sum():
+            self.notes.drop(cause, count, self._kwh_by_stamp[stamps].sum())
+
+    @cached_property
+    def _kwh_by_stamp(self) -> np.ndarray:
+        kwh = np.zeros(len(self.origins))
+        for _, rows in stored_rows(self.spool, self.stored):
+            kwh += np.bincount(rows["time"], used_kwh(rows) * ~self.exports[rows["meter"]], len(kwh))
+        return kwh
 
     def _clean_meter(self, key: str) -> str | None:
         customer, *rest = key.split(JOINT)
         cleaned = clean_id(customer, self._where)
         return JOINT.join([cleaned, *map(str.strip, rest)]) if cleaned and rest else cleaned
 
-    def _agree(self, sheet: Sheet, layout: Layout) -> None:
-        cumulative = layout.dial if self.options.cumulative is None else self.options.cumulative
-        power = not sheet.standard and self.options.choose("unit", layout.unit) in ("kw", "w")
-        kind = (cumulative, power, layout.clock.cer, bool(layout.clock.ends))
-        if not self.layouts:
-            self.clock, self.cumulative, self.power = layout.clock, cumulative, power
-        elif kind != (self.cumulative, self.power, self.clock.cer, bool(self.clock.ends)):
-            raise InputError(
-                f"{sheet.header.where} ({layout.name}) holds another kind of reading than the files before it "
-                f"({self.layouts[0]}). Keep each kind in a folder of its own."
-            )
-        self.layouts.append(layout.name)
-
     def read(self, sheet: Sheet, on_rows: Callable[[int], object]) -> None:
-        header, layout = sheet.header, recognise(sheet, self.options)
-        self._agree(sheet, layout)
-        key = header.require("customer_id")
-        self._where = sheet.where(key)
-        keys = [key, header.find("channel"), None if header.find("meter_id") == key else header.find("meter_id")]
-        channels = dict(layout.channels)
-        if self.cumulative and (multiplier := header.find(MULTIPLIER)) is not None:
-            channels[MULTIPLIER] = [multiplier]
-        self.channels |= dict.fromkeys(channels)
-        if layout.clock.declared:  # one row is one customer, and all else in it is an attribute
-            keys[1] = None
-        taken = {*layout.time_columns, *(place for places in channels.values() for place in places)}
-        taken |= {place for place in keys if place is not None}
-        attributes = attribute_columns(header, taken, known_only=not layout.clock.declared)
-        if not layout.clock.declared:  # beside a reading, these words describe the reading
-            attributes = {
-                name: at for name, at in attributes.items() if plain(header.names[at]) not in ("flag", "code")
-            }
+        layout = recognise(sheet, self.options, self._qualifiers)
+        if not self.layouts:
+            self.clock, self.cumulative = layout.clock, layout.cumulative
+        self.layouts.append(layout)
+        key = layout.roles.get("customer_id")
+        self._where = sheet.header.where if key is None else sheet.where(key)
+        self._qualifiers.units.clear()
+        numbers = NumberReader(self.options, self.notes, sheet.comma_separated)
+        repeated = [place for role, place in layout.roles.items() if role != MULTIPLIER] + layout.watched
         described: list[pa.Table] = []
-        batches = (
-            batch | {place: encoded(batch[place]) for place in (key, *layout.time_columns)}
-            for batch in sheet.batches(sorted({*taken, *attributes.values()}))
-        )
-        for batch in read_ahead(batches):
-            if len(batch[key]):
-                self._store(sheet, layout, batch, keys, channels)
-                on_rows(len(batch[key]))
-            if attributes:
-                described.append(pa.table({str(place): as_text(batch[place]) for place in (key, *attributes.values())}))
-                if sum(map(len, described[1:])) > len(described[0]):
-                    described = [_distinct_rows(described)]
+        with (
+            closing(sheet.batches(sorted({*layout.used, *layout.watched}))) as batches,
+            closing(read_ahead(cells | {at: encoded(cells[at]) for at in repeated} for cells in batches)) as ahead,
+        ):
+            for cells in ahead:
+                if count := len(cells[layout.used[0]]):
+                    self._qualifiers.watch(sheet, layout.watched, cells)
+                    self._store(sheet, layout, cells, numbers)
+                    on_rows(count)
+                if layout.attributes and key is not None:
+                    described.append(
+                        pa.table({str(at): as_text(cells[at]) for at in (key, *layout.attributes.values())})
+                    )
+                    if sum(map(len, described[1:])) > len(described[0]):
+                        described = [_distinct_rows(described)]
+        numbers.finish()
+        self._agree(sheet, layout)
+        self._report(sheet, layout)
         if described:
             table = _distinct_rows(described)
             cells = {int(name): table[name].combine_chunks() for name in table.column_names}
-            self.attributes.append(read_attributes(sheet, cells, attributes, self.options, self.notes))
+            self.attributes.append(read_attributes(sheet, cells, layout.attributes, numbers, self.options, self.notes))
 
-    def _values(self, sheet: Sheet, batch: Cells, channel: str, columns: list[int]) -> np.ndarray:
-        """[rows, columns] in kWh."""
-        values = [read_numbers(batch[place], sheet.decimal, sheet.where(place), self.notes) for place in columns]
-        stated = unit_of(sheet.header.names[columns[0]])
-        unit = None if sheet.standard == "NEM12" else self.options.choose("unit", stated)
-        scale = KWH_PER_UNIT[unit] if unit and channel != MULTIPLIER else 1
-        stacked = values[0][:, None] if len(values) == 1 else np.stack(values, axis=1)
-        return stacked if scale == 1 else stacked * scale
+    def _unit(self, sheet: Sheet, column: int, in_rows: str | None = None) -> str:
+        stated = in_rows or unit_in(sheet.header.names[column]) or sheet.unit_above()
+        unit = (
+            stated if sheet.standard == "NEM12" else self.options.choose("unit", stated if not sheet.standard else None)
+        ) or "kwh"
+        if self.options.unit not in (None, unit):
+            self.notes.name(
+                f"sheets read in {unit}, as they state, and not in {self.options.unit}", [sheet.title or "all"]
+            )
+        return unit
 
-    def _store(
-        self, sheet: Sheet, layout: Layout, batch: Cells, keys: list[int | None], channels: dict[str, list[int]]
-    ) -> None:
-        names = batch[keys[0] or 0]
-        if keys[1:] != [None, None]:
-            parts = ["" if place is None else as_text(batch[place]).fill_null("") for place in keys]
-            names = pc.binary_join_element_wise(*parts, JOINT)
-        places, texts = distinct(names)
-        meter = self.meters.encode(texts).take(places)[:, None]
-        places, stamps = layout.stamps(batch)
-        codes = self.stamps.encode(stamps)
-        origin = sheet.where(layout.time_columns[-1]) if layout.time_columns else f"{sheet.header.where}, header"
-        self.origins += [origin] * (len(self.stamps.cleaned) - len(self.origins))
-        values = {name: self._values(sheet, batch, name, columns) for name, columns in channels.items()}
-        meter, time, *flat = (part.ravel() for part in np.broadcast_arrays(meter, codes.take(places), *values.values()))
-        rows = make_rows(meter, time, dict(zip(values, flat, strict=True)), self.dtype)
-
-        placed = (meter >= 0) & (time >= 0)
-        valued = ~np.logical_and.reduce([np.isnan(rows[name]) for name in layout.channels])
-        unplaced = int((valued & ~placed).reshape(len(names), -1).any(axis=1).sum())
-        if unplaced > max(5, 0.2 * len(names)):
+    def _agree(self, sheet: Sheet, layout: Layout) -> None:
+        column = next(iter(layout.channels.values()))[0]
+        self.power = self._unit(sheet, column, next(iter(self._qualifiers.units), None)) in POWER
+        own_meter = "customer_id" not in layout.roles and not layout.column_meters
+        ends = layout.clock.side == "end" and not layout.clock.exact
+        kind = (layout.cumulative, self.power, layout.clock.cer, ends, "customer_id" in layout.roles, own_meter)
+        if self._kind not in ((), kind):
+            if "customer_id" in self.layouts[0].roles.keys() - layout.roles.keys():
+                raise sheet.header.lacks("customer_id")
             raise InputError(
-                f"{sheet.header.where}: {unplaced:,} of {len(names):,} rows have readings but no customer or no time. "
+                f"{sheet.header.where} ({layout.name}) holds another kind of reading than the files before it "
+                f"({self.layouts[0].name}). Keep each kind in a folder of its own."
+            )
+        if self._kind and own_meter and self.options.id_from is None:
+            raise InputError(
+                f"{sheet.header.where} has no customer_id column, like the table before it. If each file is a "
+                f"meter, set {option('id_from=file')}; if each folder or sheet is one, id_from=folder or sheet."
+            )
+        self._kind = kind
+
+    def _report(self, sheet: Sheet, layout: Layout) -> None:
+        roles = {role: [place] for role, place in (layout.roles | layout.attributes).items()}
+        for role, places in (roles | layout.channels).items():
+            self.columns[role] |= dict.fromkeys(sheet.header.names[place] for place in places)
+        self.unused |= dict.fromkeys(sheet.report(layout.used, "readings", self.notes))
+
+    def _values(self, sheet: Sheet, layout: Layout, cells: Cells, numbers: NumberReader) -> dict[str, np.ndarray]:
+        """By channel, [rows, readings in a row] as written."""
+        places = [place for places in layout.channels.values() for place in places]
+        columns = dict(zip(places, numbers.read((sheet.where(at), cells[at]) for at in places), strict=True))
+        width, values = max(map(len, layout.channels.values())), {}
+        for name, places in layout.channels.items():
+            own = [columns[place] for place in places]
+            own += [np.full(len(own[0]), np.nan)] * (width - len(own)) if width > 1 else []
+            values[name] = own[0][:, None] if width == 1 else np.stack(own, axis=1)
+        return values
+
+    def _in_kwh(self, sheet: Sheet, columns: list[int], values: np.ndarray, verdict: Verdict) -> np.ndarray:
+        scale = np.resize([KWH_PER_UNIT[self._unit(sheet, column)] for column in columns], values.shape[1])
+        typed = self.options.unit and not self.options.is_saved("unit") and sheet.standard != "NEM12"
+        if verdict.scale.ndim and not typed:
+            scale = np.where(np.isnan(verdict.scale[:, None]), scale, verdict.scale[:, None])
+        return values if (scale == 1).all() else values * scale
+
+    def _store(self, sheet: Sheet, layout: Layout, cells: Cells, numbers: NumberReader) -> None:
+        places, texts = meters_of(sheet, layout, cells, self.options)
+        meter = self.meters.encode(texts).take(places)
+        places, stamps = stamps_of(layout, cells)
+        codes = self.stamps.encode(stamps)
+        time_column = layout.roles.get("date", layout.roles.get("time"))
+        origin = f"{sheet.header.where}, header" if time_column is None else sheet.where(time_column)
+        self.origins += [origin] * (len(self.stamps.cleaned) - len(self.origins))
+        time, values = codes.take(places), self._values(sheet, layout, cells, numbers)
+        placed = (meter >= 0) & (time >= 0)
+        valued = ~np.logical_and.reduce([np.isnan(channel) for channel in values.values()])
+        verdict = self._qualifiers.judge(sheet, layout.roles, cells, (placed & valued).any(axis=1))
+        values = {name: self._in_kwh(sheet, layout.channels[name], values[name], verdict) for name in values}
+        if (column := layout.roles.get(MULTIPLIER)) is not None:
+            values[MULTIPLIER] = numbers.read([(sheet.where(column), cells[column])])[0][:, None]
+        if (column := layout.roles.get(VERSION)) is not None:
+            places, texts = distinct(cells[column])
+            values[VERSION] = self.versions.encode(texts).take(places)[:, None]
+
+        def flat(part: np.ndarray) -> np.ndarray:
+            return np.broadcast_to(part[:, None] if part.ndim == 1 else part, valued.shape).ravel()
+
+        rows = make_rows(flat(meter), flat(time), {name: flat(part) for name, part in values.items()}, self.dtype)
+        unplaced = int((valued & ~placed).any(axis=1).sum())
+        if unplaced > max(5, 0.2 * len(valued)):
+            raise InputError(
+                f"{sheet.header.where}: {unplaced:,} of {len(valued):,} rows have readings but no customer or no time. "
                 "Fill both in on every row; merged cells leave all rows but the first empty."
             )
-        self.notes["rows with no customer or time, such as totals, dropped"] += unplaced
-        self.listed = _grown(self.listed, len(self.meters.cleaned))
-        self.listed[keep(meter, placed)] = True
-        rows = keep(rows, placed & valued)
-        self.weights = _grown(self.weights, len(self.origins))
-        self.weights += np.bincount(rows["time"], minlength=len(self.weights))
+        kept, listed = flat(valued), flat(placed)
+        if verdict.foreign.any():
+            self.notes["readings that are no active electrical energy, not read"] += int(
+                (kept & flat(verdict.foreign)).sum()
+            )
+            kept, listed = kept & ~flat(verdict.foreign), listed & ~flat(verdict.foreign)
+        dropped = {
+            "rows with no customer or time, such as totals, dropped": ~placed,
+            "readings marked as missing, left as gaps": verdict.missing,
+            ESTIMATES: verdict.estimated,
+        }
+        for cause, mask in dropped.items():
+            if mask.any():
+                lost, kept = kept & flat(mask), kept & ~flat(mask)
+                count = lost.reshape(valued.shape).any(axis=1).sum() if cause.startswith("rows") else lost.sum()
+                self.notes.drop(cause, count, used_kwh(rows[lost & ~flat(verdict.export)]).sum())
+        self.listed, self.exports = (_grown(flags, len(self.meters.cleaned)) for flags in (self.listed, self.exports))
+        self.listed[keep(flat(meter), listed)] = True
+        if verdict.export.any():
+            self.exports[flat(meter)[listed & flat(verdict.export)]] = True
+        self._spool(keep(rows, kept), next(iter(layout.channels)))
         if layout.clock.declared:
             self.weights[codes] = np.maximum(self.weights[codes], 1)
-        if sum(part.size for part in self.sample) < 3 << 19:
-            sampled = rows.compress(rows["meter"] < SAMPLED_METERS)
-            self.sample.append(
-                np.stack([sampled["meter"], sampled["time"], sampled[next(iter(channels))]], dtype=float)
-            )
-        self.offsets.append(store_rows(self.spool, rows))
+
+    def _spool(self, rows: np.ndarray, channel: str) -> None:
+        self.weights = _grown(self.weights, len(self.origins))
+        self.weights += np.bincount(rows["time"], minlength=len(self.weights))
+        if sum(part.shape[1] for part in self.sample) < SAMPLED_ROWS:
+            first = int(self.listed.argmax()) if len(self.listed) else 0
+            sampled = rows.compress(rows["meter"] < first + SAMPLED_METERS)
+            self.sample.append(np.stack([sampled["meter"], sampled["time"], sampled[channel]], dtype=float))
+        self.stored.append((len(self.layouts) - 1, store_rows(self.spool, rows)))
 
 
 def _distinct_rows(tables: list[pa.Table]) -> pa.Table:

@@ -12,7 +12,7 @@ from datamodules.errors import InputError
 from datamodules.tables.cells.headers import Header
 from datamodules.tables.cells.sheet import Cells, Sheet
 from datamodules.tables.options import ReadOptions, option
-from datamodules.tables.values.numbers import UNREADABLE, decimal_mark, read_number, read_numbers
+from datamodules.tables.values.numbers import UNREADABLE, NumberReader, decimal_mark, read_number
 from datamodules.tables.values.words import clean_id, clean_text, distinct, is_blank, meanings, only
 from datamodules.tables.vocabulary import plain
 
@@ -22,11 +22,12 @@ _CER_GROUPS = {"1": "residential", "2": "business", "3": "other"}
 
 def attribute_columns(header: Header, taken: Collection[int], known_only: bool = False) -> dict[str, int]:
     """The attributes that we know under our names, and the rest under theirs, in lower case."""
+    taken = {*taken, *header.ignored}
     known = {name: place for name in ATTRIBUTES if (place := header.find(name)) is not None and place not in taken}
     others: dict[str, int] = {}
     for place, theirs in enumerate([] if known_only else header.names):
         name = re.sub(r"\s+", "_", theirs.casefold())
-        row_number = re.fullmatch(r"|unnamed:_\d+|__index_level_\d+__|customer_id|file_row", name)
+        row_number = re.fullmatch("customer_id|file_row", name) or header.is_unnamed(place)
         if place not in taken and place not in known.values() and name not in ATTRIBUTES and not row_number:
             others.setdefault(name, place)
     return known | dict(sorted(others.items()))
@@ -68,7 +69,12 @@ def _number_or_text(column: pa.Array, mark: str | None, where: str, notes: Count
 
 
 def read_attributes(
-    sheet: Sheet, cells: Cells, columns: Mapping[str, int], options: ReadOptions, notes: Counter[str]
+    sheet: Sheet,
+    cells: Cells,
+    columns: Mapping[str, int],
+    numbers: NumberReader,
+    options: ReadOptions,
+    notes: Counter[str],
 ) -> pd.DataFrame:
     key = sheet.header.require("customer_id")
     ids = id_column(cells[key], sheet.where(key))
@@ -80,13 +86,13 @@ def read_attributes(
         elif name in ("urban", "label"):
             table[name] = _yes_or_no(column, where, options)
         elif name == "contract_kva":
-            table[name] = read_numbers(column, sheet.decimal, where, notes)
+            table[name] = numbers.read([(where, column)])[0]
         elif name in ATTRIBUTES:
             places, texts = distinct(column)
             codes = _CER_GROUPS if plain(sheet.header.names[place]) == "code" else {}
             table[name] = text_column(places, [clean_text(codes.get(text.strip(), text.casefold())) for text in texts])
         else:
-            table[name] = _number_or_text(column, sheet.decimal, where, notes)
+            table[name] = _number_or_text(column, numbers.mark, where, notes)
     return pd.DataFrame(table)
 
 

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from datamodules.errors import InputError
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.vocabulary import BLANKS, HEADERS, TOTALS, WORDS, plain
+from datamodules.tables.vocabulary import BESIDE_TOTALS, BLANKS, HEADERS, TOTALS, WORDS, plain
 
-_NOT_IDS = BLANKS | TOTALS | set(HEADERS["customer_id"]) | set(HEADERS["area_id"])
+_NOT_IDS = BLANKS | set(HEADERS["customer_id"]) | set(HEADERS["area_id"])
 _DISGUISED_ID = re.compile(r"""'(.+)|="(.+)"|(\d+)\.0+""")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)
 
@@ -50,6 +50,15 @@ def is_blank(text: str) -> bool:
     return plain(text) in BLANKS
 
 
+def is_total(text: str) -> bool:
+    """Such as `Total general`, or a pivot table's `007 Total`."""
+    words = set(re.findall(r"[^\W_]+", text.casefold()))
+    subtotal = len(words) == 2 and " " in text and not words.isdisjoint(("total", "subtotal", "ergebnis"))
+    if subtotal and any(map(str.isdigit, text)):
+        return True
+    return plain(text) in TOTALS or (not words.isdisjoint(TOTALS) and not words - TOTALS - BESIDE_TOTALS)
+
+
 def clean_text(text: str) -> str | None:
     return None if is_blank(text) else unicodedata.normalize("NFC", text).strip().strip("\0")
 
@@ -63,7 +72,7 @@ def clean_id(text: str, where: str) -> str | None:
         raise InputError(f"{where}: a spreadsheet has rounded the id '{text}'. Export the ids again, as text.")
     if disguised := _DISGUISED_ID.fullmatch(text):
         return next(filter(None, disguised.groups()))
-    return None if plain(text) in _NOT_IDS else text
+    return None if plain(text) in _NOT_IDS or is_total(text) else text
 
 
 def meanings(ours: Iterable[str], options: ReadOptions) -> dict[str, str]:
