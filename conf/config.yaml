@@ -26,6 +26,7 @@ data:
   repeats: 1        # above 1: the split is drawn again
   exam:
     seed: 0
+    rules: 2        # 1: without outages as gaps, and without the list's adjustments; for format 1 studies
   features: paper
   batch_size: 256
   epoch_size: null  # most samples in one draw of training samples; null: all

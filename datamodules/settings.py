@@ -35,7 +35,7 @@ class Settings(BaseModel):
 
 class ExamSettings(Settings):
     seed: int = Field(ge=0)
-    rules: Literal[1, 2] = 2  # a study keeps those that it began with
+    rules: Literal[1, 2]
     training_only: ClassVar[tuple[str, ...]] = ("seed", "rules")
 
 

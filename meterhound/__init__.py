@@ -7,9 +7,9 @@ from datamodules.errors import InputError
 from meterhound.threads import set_thread_defaults
 
 if TYPE_CHECKING:
-    from meterhound.api import Run, load_run, train
+    from meterhound.api import Run, build, load_run, train
 
-__all__ = ["InputError", "Run", "load_run", "train"]
+__all__ = ["InputError", "Run", "build", "load_run", "train"]
 
 set_thread_defaults()
 

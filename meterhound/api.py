@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Literal
 
 import pandas as pd
+from omegaconf import DictConfig
 
+from datamodules.base import MeterDataModule
 from datamodules.errors import InputError
 from datamodules.records import HOLD_DAYS
 from datamodules.tables import Source
+from lightning_modules.detector import Detector
 from meterhound.config.compose import Config, compose
 from meterhound.runs.description import find_run, read_training
 from meterhound.runs.folder import METRICS_FILE, PREDICTIONS_FILE
@@ -21,7 +24,9 @@ from meterhound.scoring.fleet import ranked_fleet
 from meterhound.scoring.options import ListOptions
 from meterhound.signals import interruptible
 from meterhound.threads import sharing_cores
+from meterhound.training.experiment import Experiment
 from meterhound.training.run import run_experiment
+from sweeps.overrides import uninterpolated
 
 
 class Run:
@@ -74,14 +79,26 @@ def load_run(folder: str | PathLike[str]) -> Run:
     return Run(folder)
 
 
-@interruptible()
-def train(*overrides: str, data: Source | None = None, folder: str | PathLike[str] | None = None) -> Run:
-    """Run one experiment, with the overrides that `meterhound train` takes. `data` is as for `Run.score`."""
-    if isinstance(data, str | Path):
-        overrides, data = (*overrides, f"data.path={data}"), None
+def _composed(overrides: Sequence[str], data: Source | None) -> tuple[DictConfig, Source | None]:
     cfg = compose(overrides)
     if data is not None and cfg.data.path:
         raise InputError("Give the data either as data= or as data.path, and not both.")
+    if isinstance(data, str | Path):
+        cfg.data.path, data = uninterpolated(str(data)), None
+    return cfg, data
+
+
+@interruptible()
+def train(*overrides: str, data: Source | None = None, folder: str | PathLike[str] | None = None) -> Run:
+    """Run one experiment, with the overrides that `meterhound train` takes. `data` is as for `Run.score`."""
+    cfg, source = _composed(overrides, data)
     path = Path(folder or f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S.%f}_{cfg.name}").expanduser()
-    run_experiment(cfg, path, source=data)
+    run_experiment(cfg, path, source=source)
     return Run(path)
+
+
+def build(*overrides: str, data: Source | None = None) -> tuple[Detector, MeterDataModule]:
+    """The untrained model and the DataModule that `train` would use, for a Trainer of your own."""
+    cfg, source = _composed(overrides, data)
+    experiment = Experiment(cfg, source=source)
+    return experiment.new_model(experiment.data), experiment.data

@@ -49,7 +49,7 @@ def run_trial(values, report=lambda value: None):
     config, started = configured(values), time.time()
     data = build_data(config)
     torch.manual_seed(config["seed"])
-    model = build_model(config, data.input_spec())
+    model = build_model(config, data)
     model.prepare(lambda: data.training_samples(0).batch())
     auroc, curve = BinaryAUROC(), []
 

@@ -20,7 +20,6 @@ data:
 
   # Validation and test theft, drawn once.
   exam:
-    rules: 2
     schedule: episodes
     rate: 0.2
     shares: *shares

@@ -26,7 +26,6 @@ data:
     area_spread: 1    # the coefficient of variation of areas' theft rates; 0: all alike
 
   exam:
-    rules: 2
     horizon_days: 45
     min_days: 10          # a month read on fewer days is not scored
     population: everyone  # or lists: the paper's own, whose labels leak

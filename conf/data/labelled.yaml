@@ -9,5 +9,4 @@ monitor: auroc
 data:
   _target_: datamodules.labelled.module.LabelledData
   simulator: {customers: 4000, days: 364, seed: 0, missing: 0.05}
-  exam: {rules: 2}
   window: null  # how many of the latest days or months the model reads; null: all

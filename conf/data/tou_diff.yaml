@@ -28,7 +28,6 @@ data:
       tariff_fraud: 0.25
 
   exam:
-    rules: 2
     year_on_year: true  # false: for under 13 months of registers
     # A validation or test part with fewer recorded events of any cause gets injected ones too, drawn once.
     min_events: 10

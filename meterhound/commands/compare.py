@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from datamodules.errors import InputError
-from meterhound.evaluation.leaderboard import Entry, Leaderboard
+from meterhound.evaluation.leaderboard import FinishedRun, Leaderboard
 from meterhound.reports.leaderboard import exam_line, leaderboard_page, ranking_table
 from meterhound.runs.description import DESCRIPTION_FILE, find_run
 from meterhound.runs.output_files import refuse_foreign
@@ -26,8 +26,8 @@ def compare(runs: list[Path], metric: str | None, out: Path) -> None:
         raise InputError(f"The leaderboard is a page, so --out must end in .html, unlike {out}.")
     refuse_foreign(out, "leaderboard")
     folders = {find_run(run).resolve(): run for folder in runs for run in runs_in(folder)}
-    entries = [Entry.read(folder) for folder in folders.values()]
-    goal = entries[0].config["objective"]["metric"]
+    entries = [FinishedRun.read(folder) for folder in folders.values()]
+    goal = entries[0].settings.objective.metric
     metric = metric or (goal if isinstance(goal, str) else goal[0])
     board = Leaderboard.ranked(entries, metric.removeprefix(f"{entries[0].split}/"))
     print_ranking(board)

@@ -7,7 +7,7 @@ from omegaconf import DictConfig
 from datamodules.errors import InputError
 from datamodules.exam_keys import EXAM_SETTINGS
 from meterhound.config.compose import Config, compose, plain
-from meterhound.evaluation.leaderboard import Entry, Leaderboard
+from meterhound.evaluation.leaderboard import FinishedRun, Leaderboard
 from meterhound.reports.weekly_paper import comparison_table, weekly_paper_page
 from meterhound.runs.folder import METRICS_FILE
 from meterhound.runs.output_files import refuse_foreign, replacing
@@ -55,7 +55,7 @@ def reproduce_weekly(out: Path, overrides: list[str]) -> None:
     runs = planned_runs(overrides)
     finished = [name for name in runs if (out / name / METRICS_FILE).exists()]
     report, comparison = out / "report.html", out / "comparison.csv"
-    if any(Entry.read(out / name).config != runs[name] for name in finished):
+    if any(FinishedRun.read(out / name).config != runs[name] for name in finished):
         raise InputError(f"{out} holds results from other settings. Choose another folder.")
     for path in (report, comparison):
         refuse_foreign(path)
@@ -64,7 +64,7 @@ def reproduce_weekly(out: Path, overrides: list[str]) -> None:
             print(f"Training {name}, {number} of {len(runs)}.", flush=True)
             run_experiment(DictConfig(config), out / name)
 
-    entries = {name: Entry.read(out / name) for name in runs}
+    entries = {name: FinishedRun.read(out / name) for name in runs}
     board = Leaderboard.ranked(list(entries.values()), "dr_at_fpr")  # BDR alone would reward flagging one sure case
     table = comparison_table(board)
     with replacing(comparison) as draft:

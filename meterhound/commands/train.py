@@ -15,10 +15,10 @@ from hydra.utils import to_absolute_path
 from omegaconf import DictConfig, OmegaConf
 
 from datamodules.errors import InputError
-from meterhound.config.compose import normalised, plain, uninterpolated
+from meterhound.config.compose import normalised, plain
 from meterhound.signals import interruptible
-from meterhound.threads import sharing_cores
 from meterhound.tracking.wandb_runs import forget_run_identity
+from sweeps.overrides import uninterpolated
 from sweeps.passwords import without_password
 
 PATH_SETTINGS = ("data.path", "logger.dir")
@@ -78,12 +78,13 @@ def anchor_paths(cfg: DictConfig) -> None:
 
 
 def run_and_summarise(cfg: DictConfig, folder: Path, arguments: list[str]) -> None:
+    from meterhound.config.settings import RunSettings
     from meterhound.reports.summary import closing_summary
     from meterhound.runs.folder import RESUME_FOLDER
     from meterhound.training.run import run_experiment
 
     try:
-        with interruptible(), sharing_cores():  # a launcher's process has not been through `main`
+        with interruptible():  # a launcher's process has not been through `main`
             metrics = run_experiment(cfg, folder)
     except (KeyboardInterrupt, SystemExit):
         if any((folder / RESUME_FOLDER).glob("*.ckpt")) and HydraConfig.get().mode == RunMode.RUN:
@@ -94,5 +95,5 @@ def run_and_summarise(cfg: DictConfig, folder: Path, arguments: list[str]) -> No
         with suppress(OSError):
             folder.rmdir()  # Hydra made it; a run that never started leaves nothing behind
     if metrics:
-        print(closing_summary(plain(cfg), metrics))
+        print(closing_summary(RunSettings(**plain(cfg)), cfg.data.path or "simulated data", metrics))
         print(f"Saved in {folder}. Open report.html there.")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import torch
 from pydantic import ValidationError
 
 from datamodules.base import MeterDataModule
-from datamodules.batch import InputSpec
 from datamodules.cache import DataCache
 from datamodules.errors import InputError
 from datamodules.tables import Source
@@ -40,6 +40,9 @@ def build_data(
         return data_type(seed=config["seed"], fold=fold, cache=cache, source=source, **settings)
 
 
-def build_model(config: Config, spec: InputSpec) -> Detector:
+def build_model(config: Config, data: MeterDataModule) -> Detector:
+    with settings_of("data.simulator"):
+        spec = data.input_spec()
+    torch.manual_seed(config["seed"])
     with settings_of("model"):
         return Detector.build(config["model"], spec)

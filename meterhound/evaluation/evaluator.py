@@ -1,7 +1,6 @@
 """From a model's outputs to reported metrics."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from lightning_modules.metrics.detection import DetectionMetrics, threshold_reac
 from lightning_modules.metrics.ranking import mean_average_precision
 from lightning_modules.metrics.verdicts import verdict_metrics
 from meterhound.config.objective import Objective
+from meterhound.config.settings import EvaluationSettings
 from meterhound.scoring.adjust import lowered
 from meterhound.scoring.predict import predict
 
@@ -59,11 +59,11 @@ class Evaluator:
     threshold: float
 
     @classmethod
-    def fitted(cls, config: dict[str, Any], validation: pd.DataFrame) -> "Evaluator":
-        objective, threshold = Objective(**config["objective"]), config["threshold"]
+    def fitted(cls, settings: EvaluationSettings, validation: pd.DataFrame) -> "Evaluator":
+        objective, threshold = settings.objective, settings.threshold
         if threshold is None:
             threshold = threshold_reaching(objective.min_dr, *columns(headline_rows(validation), "score", "theft"))
-        return cls(objective, config["prevalence"], threshold)
+        return cls(objective, settings.prevalence, threshold)
 
     def _detection(self, rows: pd.DataFrame) -> Metrics:
         goal = self.objective

@@ -11,6 +11,7 @@ from datamodules.errors import InputError
 from datamodules.exam_keys import EXAM_SETTINGS
 from meterhound.config.compose import Config
 from meterhound.config.objective import direction
+from meterhound.config.settings import RunSettings
 from meterhound.runs.description import find_run, read_training
 from meterhound.runs.folder import METRICS_FILE
 from sweeps.overrides import differences
@@ -29,7 +30,7 @@ MEASURED_BY = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class FinishedRun:
     folder: Path
     config: Config
     facts: dict[str, Any]
@@ -46,6 +47,10 @@ class Entry:
             raise InputError(f"{run} is unfinished or damaged: {' '.join(str(error).split())}") from error
 
     @property
+    def settings(self) -> RunSettings:
+        return RunSettings(**self.config)
+
+    @property
     def split(self) -> str:
         return "test" if "test/auroc" in self.metrics else "val"
 
@@ -53,7 +58,7 @@ class Entry:
         return self.metrics[f"{self.split}/{metric}"]
 
 
-def differing(first: Entry, other: Entry, blocks: tuple[str, ...]) -> str:
+def differing(first: FinishedRun, other: FinishedRun, blocks: tuple[str, ...]) -> str:
     """The settings in these blocks that the two runs do not share."""
     return ", ".join(
         f"{key} ({json.dumps(values, ensure_ascii=False, default=repr)[1:-1]})"
@@ -64,11 +69,11 @@ def differing(first: Entry, other: Entry, blocks: tuple[str, ...]) -> str:
 
 @dataclass(frozen=True)
 class Leaderboard:
-    entries: dict[str, Entry]  # by name, best first
+    entries: dict[str, FinishedRun]  # by name, best first
     metric: str
 
     @classmethod
-    def ranked(cls, entries: list[Entry], metric: str) -> Self:
+    def ranked(cls, entries: list[FinishedRun], metric: str) -> Self:
         first = entries[0]
         for other in entries:
             pair = f"{first.folder} and {other.folder}"
@@ -84,7 +89,7 @@ class Leaderboard:
                 raise InputError(f"{pair} measure {metric} differently, in {cause}. Rank by another --metric.")
 
         ordered = sorted(entries, key=lambda entry: entry.value(metric), reverse=direction(metric) == "maximize")
-        names = [entry.config["name"] for entry in ordered]
+        names = [entry.settings.name for entry in ordered]
         titles = [
             name if names.count(name) == 1 else f"{name} ({entry.folder})"
             for name, entry in zip(names, ordered, strict=True)
@@ -92,7 +97,7 @@ class Leaderboard:
         return cls(dict(zip(titles, ordered, strict=True)), metric)
 
     @property
-    def leader(self) -> Entry:
+    def leader(self) -> FinishedRun:
         return next(iter(self.entries.values()))
 
     def measured_alike(self, metric: str) -> bool:

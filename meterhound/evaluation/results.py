@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from meterhound.config.compose import Config
+from meterhound.config.settings import RunSettings
 from meterhound.evaluation.evaluator import Metrics, prefixed
 from meterhound.evaluation.folds import FoldResult
 from meterhound.evaluation.intervals import intervals, resampled_metrics
@@ -14,7 +14,7 @@ from meterhound.evaluation.tiers import tier_table
 
 @dataclass(frozen=True)
 class Results:
-    config: Config
+    settings: RunSettings
     folds: list[FoldResult]  # the first one's model is saved, and drawn in the report
     comparisons: dict[str, "Results"] = field(default_factory=dict)
 
@@ -32,7 +32,7 @@ class Results:
         split = self.first.final_split
         metrics = [resampled_metrics(fold.rows[split], fold.evaluator) for fold in self.folds]
         # Repeated splits share their customers, so averaging over them would narrow the interval unduly.
-        return pd.concat(metrics[: self.config["data"]["folds"]]).groupby(level=0).mean()
+        return pd.concat(metrics[: self.first.data.settings.folds]).groupby(level=0).mean()
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -40,7 +40,7 @@ class Results:
 
     @cached_property
     def tiers(self) -> pd.DataFrame:
-        return tier_table(self.first.rows[self.first.final_split], self.config["tiers"])
+        return tier_table(self.first.rows[self.first.final_split], self.settings.tiers)
 
     @cached_property
     def metrics(self) -> Metrics:

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from meterhound.evaluation.leaderboard import Entry, Leaderboard
+from meterhound.evaluation.leaderboard import FinishedRun, Leaderboard
 from meterhound.reports.page import Page, new_figure
 from meterhound.reports.summary import headline_titles, metric_text
 
@@ -12,7 +12,7 @@ COLOUR = "#3b6ea5"
 
 
 def metric_title(board: Leaderboard, metric: str) -> str:
-    return headline_titles(board.leader.config).get(metric, metric)
+    return headline_titles(board.leader.settings).get(metric, metric)
 
 
 def exam_line(board: Leaderboard) -> str:
@@ -40,7 +40,7 @@ def ranking_table(board: Leaderboard) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def interval(entry: Entry, metric: str) -> list[float]:
+def interval(entry: FinishedRun, metric: str) -> list[float]:
     return [entry.value(metric + suffix) for suffix in ("", "_low", "_high")]
 
 
@@ -72,7 +72,7 @@ def leaderboard_page(board: Leaderboard) -> Page:
     page = Page("Leaderboard", board.leader.facts["simulated"])
     add_ranking(page, board)
     reported = {
-        name: title for name, title in headline_titles(board.leader.config).items() if name in board.leader.resamples
+        name: title for name, title in headline_titles(board.leader.settings).items() if name in board.leader.resamples
     }
     alike = {name: title for name, title in reported.items() if board.measured_alike(name)}
     rows = [

@@ -10,9 +10,9 @@ PAPER_TIERS = 6
 
 
 def protocol_row(title: str, results: Results, names: list[str]) -> dict[str, str]:
-    split, titles = results.first.final_split, headline_titles(results.config)
+    split, titles = results.first.final_split, headline_titles(results.settings)
     row = {"Protocol": title, **{titles[name]: metric_text(results.metrics, f"{split}/{name}") for name in names}}
-    if results.config["paper"].get("tier_totals"):
+    if results.settings.paper.tier_totals:
         tiers = results.tiers.head(PAPER_TIERS)
         hits = tiers["hits"].sum()
         row["Six tiers: hits, precision, recall"] = (
@@ -22,11 +22,11 @@ def protocol_row(title: str, results: Results, names: list[str]) -> dict[str, st
 
 
 def add_protocols(page: Page, results: Results) -> None:
-    paper = results.config["paper"]
-    if not paper:
+    paper = results.settings.paper
+    if not paper.protocol:
         return
-    rows = [*paper["reported"], protocol_row(paper["protocol"], results, paper["metrics"])]
+    rows = [*paper.reported, protocol_row(paper.protocol, results, paper.metrics)]
     for name, other in results.comparisons.items():
-        rows.append(protocol_row(results.config["comparisons"][name]["title"], other, paper["metrics"]))
+        rows.append(protocol_row(results.settings.comparisons[name].title, other, paper.metrics))
     page.heading("The paper, its protocol, and our rules").table(pd.DataFrame(rows))
-    page.text("What departs from the paper:").bullets(paper["departures"])
+    page.text("What departs from the paper:").bullets(paper.departures)

@@ -7,6 +7,7 @@ import pandas as pd
 from omegaconf import OmegaConf
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from meterhound.config.compose import Config
 from meterhound.evaluation.evaluator import headline_rows
 from meterhound.evaluation.results import Results
 from meterhound.evaluation.tiers import WORTH_A_VISIT
@@ -17,9 +18,9 @@ from meterhound.reports.summary import headline_table, headline_titles
 from meterhound.reports.task_sections import add_task_sections
 
 
-def write_run_report(results: Results, path: Path) -> None:
+def write_run_report(results: Results, config: Config, path: Path) -> None:
     data = results.first.data
-    page = Page(f"{results.config['name']}: run report", data.tables.simulated)
+    page = Page(f"{results.settings.name}: run report", data.tables.simulated)
     add_headline(page, results)
     add_protocols(page, results)
     add_curves(page, results)
@@ -27,19 +28,19 @@ def write_run_report(results: Results, path: Path) -> None:
     for column in data.breakdowns:
         add_breakdown(page, results, column)
     add_task_sections(data, page, results)
-    page.heading("Settings").code(OmegaConf.to_yaml(results.config)).write(path)
+    page.heading("Settings").code(OmegaConf.to_yaml(config)).write(path)
 
 
 def add_headline(page: Page, results: Results) -> None:
-    config, fold = results.config, results.first
+    settings, fold = results.settings, results.first
     data, series = fold.data, fold.data.tables.series
     first, last = np.datetime_as_string(series.times[[0, -1]].astype("datetime64[D]"))
     sizes = ", ".join(f"{len(rows):,} {split} rows" for split, rows in fold.rows.items())
-    page.text(f"{len(series.ids):,} customers, {first} to {last}, split by {config['data']['split']}: {sizes}.")
-    page.table(headline_table(config, results.metrics))
+    page.text(f"{len(series.ids):,} customers, {first} to {last}, split by {data.settings.split}: {sizes}.")
+    page.table(headline_table(settings, results.metrics))
     origin = (
-        f"reaches DR {config['objective']['min_dr']:g} on validation, and is then frozen"
-        if config["threshold"] is None
+        f"reaches DR {settings.objective.min_dr:g} on validation, and is then frozen"
+        if settings.threshold is None
         else "was set in the config"
     )
     notes = [
@@ -73,7 +74,7 @@ def add_curves(page: Page, results: Results) -> None:
     precision_recall.step(recall, precision, where="post")
     precision_recall.set(xlabel="Recall", ylabel="Precision", ylim=(0, 1.02))
     for axis in learning:
-        for name in history.columns.intersection(["train/loss", f"val/{results.config['monitor']}"]):
+        for name in history.columns.intersection(["train/loss", f"val/{results.settings.monitor}"]):
             known = history.dropna(subset=name)
             axis.plot(known["epoch"] + 1, known[name], ".-", label=name)
         axis.axvline(fold.best_epoch + 1, color="grey", linestyle=":", label="kept")
@@ -95,7 +96,7 @@ def add_tiers(page: Page, results: Results) -> None:
 
 
 def add_breakdown(page: Page, results: Results, column: str) -> None:
-    titles = headline_titles(results.config)
+    titles = headline_titles(results.settings)
     by_value: dict[str, dict[str, float]] = {}
     for key, value in results.per_fold.mean().items():
         split, name, *by = key.split("/", 3)

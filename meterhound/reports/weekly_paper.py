@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from meterhound.evaluation.leaderboard import Entry, Leaderboard
+from meterhound.evaluation.leaderboard import FinishedRun, Leaderboard
 from meterhound.reports.leaderboard import COLOUR, add_ranking, interval, metric_title
 from meterhound.reports.page import Page, new_figure
 
@@ -22,11 +22,11 @@ def comparison_table(board: Leaderboard) -> pd.DataFrame:
     )
 
 
-def weekly_paper_page(board: Leaderboard, depths: dict[int, Entry]) -> Page:
+def weekly_paper_page(board: Leaderboard, depths: dict[int, FinishedRun]) -> Page:
     page = Page("The weekly paper's comparison", board.leader.facts["simulated"])
-    paper = depths[min(depths)].config["paper"]
+    paper = depths[min(depths)].settings.paper
     page.text(
-        f"{paper['protocol']}. A customer's weeks are then on both sides of the split, so these are not field metrics."
+        f"{paper.protocol}. A customer's weeks are then on both sides of the split, so these are not field metrics."
     )
     page.heading("Models").table(comparison_table(board).drop(columns="Data"))
     page.text("The cascade reads raw readings, as published. Each baseline has its own default features.")
@@ -41,4 +41,4 @@ def weekly_paper_page(board: Leaderboard, depths: dict[int, Entry]) -> Page:
         figure, "With 95% intervals. In the paper DR keeps rising with depth, and FPR falls until it turns up at 4."
     )
     add_ranking(page.heading("Ranking"), board)
-    return page.heading("What departs from the paper").bullets(paper["departures"])
+    return page.heading("What departs from the paper").bullets(paper.departures)

@@ -31,7 +31,7 @@ def refuse_foreign(path: Path, kind: str = "result") -> None:
 @contextmanager
 def whole_or_nothing(path: Path, drafts: Path | None = None) -> Iterator[Path]:
     """A draft that then takes the place of `path`. It lies in `drafts`, on the same disk, or else beside it."""
-    draft = (drafts or path.parent) / f".draft-{os.getpid()}-{path.name}"
+    draft = (drafts or path.parent) / f".{path.name}.{os.getpid()}.draft"
     try:
         yield draft
         with draft.open("rb+") as file:

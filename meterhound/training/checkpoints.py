@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import pickle
 import zipfile
 from pathlib import Path
@@ -13,6 +12,7 @@ from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.plugins import TorchCheckpointIO
 
 from datamodules.errors import InputError
+from meterhound.runs.output_files import whole_or_nothing
 
 
 class ResumeCheckpoint(ModelCheckpoint):
@@ -26,17 +26,13 @@ class WholeCheckpoints(TorchCheckpointIO):
     """Written beside the last one, and then renamed. Lightning copies over it from the system's temporary folder."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        draft, content = Path(f"{path}.partial"), io.BytesIO()
+        content = io.BytesIO()
         torch.save(checkpoint, content)
         try:
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
-                file.write(content.getbuffer())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            with whole_or_nothing(Path(path)) as draft:
+                draft.write_bytes(content.getbuffer())
         except OSError as error:
-            draft.unlink(missing_ok=True)
             raise InputError(f"Cannot write {path}: {error.strerror}. Repeat the command to resume.") from error
 
 

@@ -1,24 +1,20 @@
 """One run, from config to run folder."""
 
-from collections.abc import Callable
+import time
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from lightning.pytorch.utilities import rank_zero_only
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from datamodules.base import MeterDataModule
 from datamodules.cache import DataCache
-from datamodules.errors import InputError
 from datamodules.samples import feature_list
 from datamodules.splits import SPLITS
 from datamodules.tables import Source
 from lightning_modules.detector import Detector
-from meterhound.config.components import build_data, settings_of
-from meterhound.config.compose import Config, plain
-from meterhound.config.settings import RunSettings
+from meterhound.config.settings import EvaluationSettings
 from meterhound.evaluation.calibration import fit_calibration
 from meterhound.evaluation.evaluator import Evaluator, Metrics, scored_rows
 from meterhound.evaluation.folds import FoldResult, count_thieves
@@ -29,8 +25,9 @@ from meterhound.runs.output_files import replacing
 from meterhound.runs.saved_model import SavedModel
 from meterhound.threads import sharing_cores
 from meterhound.tracking.loggers import tracked
-from meterhound.training.examiner import OnEpoch
-from meterhound.training.fit import Fit, fit_detector
+from meterhound.training.experiment import Experiment
+from meterhound.training.fit import Fit, fit_detector, with_trainer
+from meterhound.training.validation import OnEpoch
 
 TRIALS = DataCache()
 
@@ -39,131 +36,113 @@ TRIALS = DataCache()
 def run_experiment(
     cfg: DictConfig, folder: Path, *, trial: bool = False, on_epoch: OnEpoch | None = None, source: Source | None = None
 ) -> Metrics:
-    """Train, evaluate and save. A trial is silent, saves only its metrics, and never scores the test split."""
-    config = plain(cfg)
-    data_for = partial(build_data, cache=TRIALS if trial else DataCache(), source=source)
-    writes = getattr(rank_zero_only, "rank", 0) == 0  # under DDP, one process does
-    if writes and not trial:
-        refuse_taken(folder)
-    data = _checked_data(config, data_for)
-    folder.mkdir(parents=True, exist_ok=True)
+    """Train, evaluate and save."""
     if trial:
-        with tracked(cfg, folder) as logger:
-            fit = fit_detector(config, data, folder, logger, on_epoch)
-            return _finish(_evaluate(config, data, fit, with_test=False).metrics(), folder, logger)
-
+        return run_trial(cfg, folder, on_epoch, TRIALS)
+    writes = getattr(rank_zero_only, "rank", 0) == 0  # under DDP, one process does
+    if writes:
+        refuse_taken(folder)
+    experiment = Experiment(cfg, None, source)
+    settings, data = experiment.settings, experiment.data
     with (
-        claimed(folder, config, data.exam_fingerprint()) if writes else nullcontext(),
-        tracked(cfg, folder) if writes else nullcontext(False) as logger,
+        claimed(folder, experiment.config, data.exam_fingerprint()) if writes else nullcontext(),
+        tracked(experiment.config, folder) if writes else nullcontext(False) as logger,
     ):
-        results, fit = _run_protocol(config["name"], config, data_for, folder, logger, on_epoch)
-        for name, comparison in config["comparisons"].items():
-            other = OmegaConf.merge(config, comparison["settings"])
-            results.comparisons[name] = _run_protocol(name, plain(DictConfig(other)), data_for, folder)[0]
-        facts: dict[str, Any] = {
-            "exam": data.exam_fingerprint(),
-            "simulated": data.tables.simulated,
-            "seconds": fit.seconds,
-            "input_notes": dict(data.tables.notes),
-        }
-        if config["refit"] and not data.has_test:
+        results, model, seconds = _train_folds(experiment, folder, logger, on_epoch)
+        for name, comparison in settings.comparisons.items():
+            results.comparisons[name] = _train_folds(experiment.beside(name, comparison), folder)[0]
+
+        if settings.refit and not data.has_test:
             # Validation is now trained on, so it chooses nothing more: length, threshold and calibration carry over.
-            data = data_for(config)
+            data, started = experiment.fold(0), time.perf_counter()
             data.refitting = True
-            trainer = config["trainer"] | {"max_epochs": fit.best_epoch + 1}
-            fit = fit_detector(config | {"patience": None, "trainer": trainer}, data, folder, title="on all the data")
-            facts["seconds"] += fit.seconds
+            fixed = with_trainer(settings, max_epochs=results.first.best_epoch + 1).model_copy(
+                update={"patience": None}
+            )
+            model = fit_detector(experiment.new_model(data), data, fixed, folder, title="on all the data").model
+            seconds += time.perf_counter() - started
+
         if not writes:
             return {}
-        _final_model(config, data, fit.model, results.first).save(folder)
-        _write_results(results, facts, folder)
+        _saved_model(experiment, data, model, results.first).save(folder)
+        _write_results(experiment, results, seconds, folder)
         return _finish(results.metrics, folder, logger)
+
+
+def run_trial(cfg: DictConfig, folder: Path, on_epoch: OnEpoch | None, cache: DataCache) -> Metrics:
+    """A search's run: it is silent, saves only its metrics, and never scores the test split."""
+    experiment = Experiment(cfg, cache)
+    settings, data = experiment.settings, experiment.data
+    folder.mkdir(parents=True, exist_ok=True)
+    with tracked(experiment.config, folder) as logger:
+        fit = fit_detector(experiment.new_model(data), data, settings, folder, logger, on_epoch)
+        metrics = _finish(_evaluate(fit, data, settings, with_test=False).metrics(), folder, logger)
+    return metrics | {"epochs": len(fit.history)}  # `on_epoch` never hears of the last one
 
 
 def describe_exam(cfg: DictConfig, cache: DataCache = TRIALS) -> dict[str, Any]:
     """What a search must know before it starts."""
-    config = plain(cfg)
-    data = _checked_data(config, partial(build_data, cache=cache))
+    experiment = Experiment(cfg, cache)
     return {
-        "fingerprint": data.exam_fingerprint(),
-        "simulated": data.tables.simulated,
-        "val_positives": count_thieves(data, "val"),
-        "metrics": _metric_names(config, data),
+        "fingerprint": experiment.data.exam_fingerprint(),
+        "simulated": experiment.data.tables.simulated,
+        "val_positives": experiment.val_thieves,
+        "metrics": experiment.metric_names,
     }
 
 
-def _metric_names(config: Config, data: MeterDataModule) -> list[str]:
-    def names() -> list[str]:
-        rows = data.split("val").rows
-        rows = rows.assign(score=0.0, theft=rows["label"] == len(data.causes))
-        rows = rows.assign(verdict=0) if len(data.causes) > 1 else rows
-        return list(Evaluator.fitted(config, rows).everything(rows, data.breakdowns))
-
-    return data.prepared("metric names", names, tuple(config["objective"]["map_at"]))
-
-
-def _checked_data(config: Config, data_for: Callable[..., MeterDataModule]) -> MeterDataModule:
-    """Find the mistakes that would otherwise show only after training."""
-    with settings_of(""):
-        wanted = RunSettings(**config).objective.metric
-    data = data_for(config)
-    with settings_of("data.simulator"):
-        count_thieves(data, "val")
-    names = _metric_names(config, data)
-    for metric in [wanted] if isinstance(wanted, str) else wanted:
-        if metric not in names:
-            known = ", ".join(name for name in names if "/" not in name)
-            raise InputError(f"objective={metric} is not one of this task's metrics: {known}.")
-    return data
-
-
-def _evaluate(config: Config, data: MeterDataModule, fit: Fit, with_test: bool) -> FoldResult:
+def _evaluate(fit: Fit, data: MeterDataModule, settings: EvaluationSettings, with_test: bool) -> FoldResult:
     rows = {"val": fit.validation} | ({"test": scored_rows(fit.model, data.samples("test"))} if with_test else {})
-    return FoldResult(data, Evaluator.fitted(config, fit.validation), rows, fit.history, fit.best_epoch)
+    return FoldResult(data, Evaluator.fitted(settings, fit.validation), rows, fit.history, fit.best_epoch)
 
 
-def _run_protocol(
-    name: str,
-    config: Config,
-    data_for: Callable[..., MeterDataModule],
-    folder: Path,
-    logger: Any = False,
-    on_epoch: OnEpoch | None = None,
-) -> tuple[Results, Fit]:
-    count = config["data"]["folds"] * config["data"]["repeats"]
-    folds, fits = [], []
-    for fold in range(count):
-        data = data_for(config, fold)
+def _train_folds(
+    experiment: Experiment, folder: Path, logger: Any = False, on_epoch: OnEpoch | None = None
+) -> tuple[Results, Detector, float]:
+    """The results of all folds, and the first one's model and seconds of training."""
+    settings, count = experiment.settings, experiment.data.settings.folds * experiment.data.settings.repeats
+    folds = []
+    for number in range(count):
+        data, started = experiment.fold(number), time.perf_counter()
         for split in SPLITS[1 : 2 + data.has_test]:
             count_thieves(data, split)
-        title = name if count == 1 else f"{name} {fold + 1}/{count}"
-        checkpoint = folder / RESUME_FOLDER / f"{name}-{fold}.ckpt"
-        fits.append(fit_detector(config, data, folder, logger if fold == 0 else False, on_epoch, checkpoint, title))
-        folds.append(_evaluate(config, data, fits[-1], data.has_test))
-    return Results(config, folds), fits[0]
+        title = settings.name if count == 1 else f"{settings.name} {number + 1}/{count}"
+        checkpoint = folder / RESUME_FOLDER / f"{settings.name}-{number}.ckpt"
+        fit = fit_detector(experiment.new_model(data), data, settings, folder, logger, on_epoch, checkpoint, title)
+        if number == 0:
+            model, seconds, logger = fit.model, time.perf_counter() - started, False
+        folds.append(_evaluate(fit, data, settings, data.has_test))
+    return Results(settings, folds), model, seconds
 
 
-def _final_model(config: Config, data: MeterDataModule, model: Detector, fold: FoldResult) -> SavedModel:
+def _saved_model(experiment: Experiment, data: MeterDataModule, model: Detector, fold: FoldResult) -> SavedModel:
     return SavedModel(
-        name=config["name"],
+        name=experiment.settings.name,
         model=model,
-        architecture=Detector.describe(config["model"]),
+        architecture=Detector.describe(experiment.config["model"]),
         data=data,
         features=feature_list(fold.data.samples("val").inputs),
         threshold=fold.evaluator.threshold,
         calibration=fit_calibration(fold.rows["val"]),
-        prevalence=config["prevalence"],
-        tiers=config["tiers"],
+        prevalence=experiment.settings.prevalence,
+        tiers=experiment.settings.tiers,
         simulated=data.tables.simulated,
         training_data=data.profile(),
     )
 
 
-def _write_results(results: Results, facts: dict[str, Any], folder: Path) -> None:
+def _write_results(experiment: Experiment, results: Results, seconds: float, folder: Path) -> None:
     from meterhound.reports.run import write_run_report  # trials do not pay for matplotlib
 
+    data = results.first.data
+    facts = {
+        "exam": data.exam_fingerprint(),
+        "simulated": data.tables.simulated,
+        "seconds": seconds,
+        "input_notes": dict(data.tables.notes),
+    }
     with replacing(folder / TRAINING_FILE) as draft:
-        write_json(draft, {"facts": facts, "config": results.config})
+        write_json(draft, {"facts": facts, "config": experiment.config})
     tables = {"tiers": results.tiers, "curves": results.first.history, "resamples": results.resampled}
     for name, table in tables.items():
         with replacing(folder / f"{name}.csv") as draft:
@@ -171,7 +150,7 @@ def _write_results(results: Results, facts: dict[str, Any], folder: Path) -> Non
     with replacing(folder / PREDICTIONS_FILE) as draft:
         draft.touch(0o600)  # the one file here with customers' ids
         results.predictions.to_parquet(draft, index=False)
-    write_run_report(results, folder / "report.html")
+    write_run_report(results, experiment.config, folder / "report.html")
 
 
 def _finish(metrics: Metrics, folder: Path, logger: Any) -> Metrics:

@@ -16,6 +16,7 @@ from datamodules.errors import InputError
 from lightning_modules.registry import find_class
 from meterhound.config.compose import Config
 from meterhound.config.objective import direction
+from meterhound.config.settings import FitSettings
 from meterhound.training.checkpoints import WholeCheckpoints
 
 logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
@@ -51,15 +52,15 @@ def instantiated(settings: Config) -> Config:
     return settings | instantiate(nested, _convert_="all") if nested else dict(settings)
 
 
-def configured_callbacks(config: Config) -> list[Callback]:
+def configured_callbacks(fit: FitSettings) -> list[Callback]:
     """Early stopping takes from `monitor` and `patience` what its own block leaves out."""
     callbacks = []
-    for block in as_list(config["callbacks"]) + as_list(config["trainer"].get("callbacks")):
+    for block in as_list(fit.callbacks) + as_list(fit.trainer.callbacks):
         if not isinstance(block, dict):
             raise InputError(f"The callback {block} must be a block, as in {{_target_: {block}}}.")
         found, settings = find_class(block, Callback)
         if issubclass(found, EarlyStopping):
-            settings = {"monitor": f"val/{config['monitor']}", "patience": config["patience"]} | settings
+            settings = {"monitor": f"val/{fit.monitor}", "patience": fit.patience} | settings
             split, _, metric = settings["monitor"].partition("/")
             mode = direction(metric)[:3] if split == "val" else "min"
             settings = {"mode": mode, "check_on_train_epoch_end": split == "train"} | settings
@@ -69,9 +70,9 @@ def configured_callbacks(config: Config) -> list[Callback]:
     return callbacks
 
 
-def _arguments(config: Config, own: list[Callback], folder: Path) -> dict[str, Any]:
-    given = instantiated(config["trainer"] | {"callbacks": None})
-    callbacks, plugins = own + configured_callbacks(config), as_list(given.get("plugins"))
+def _arguments(fit: FitSettings, own: list[Callback], folder: Path) -> dict[str, Any]:
+    given = instantiated(fit.trainer.model_dump() | {"callbacks": None})
+    callbacks, plugins = own + configured_callbacks(fit), as_list(given.get("plugins"))
     if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
         plugins.append(WholeCheckpoints())
     several = given["devices"] != 1 or given["num_nodes"] > 1
@@ -90,12 +91,12 @@ def _arguments(config: Config, own: list[Callback], folder: Path) -> dict[str, A
     }
 
 
-def build_trainer(config: Config, own: list[Callback], logger: Any, folder: Path) -> Trainer:
+def build_trainer(fit: FitSettings, own: list[Callback], logger: Any, folder: Path) -> Trainer:
     """`own` callbacks run ahead of those in the config."""
     for key in REFUSED:
-        if key in config["trainer"]:
+        if key in fit.trainer.model_fields_set:
             raise InputError(f"trainer.{key} cannot be set. {REFUSED[key]}.")
     try:
-        return Trainer(**_arguments(config, own, folder), logger=logger)
+        return Trainer(**_arguments(fit, own, folder), logger=logger)
     except (TypeError, ValueError, ImportError, InstantiationException, MisconfigurationException) as error:
         raise InputError(f"trainer: {' '.join(str(error).split())}") from error

@@ -1,6 +1,7 @@
 """Validation during a fit: when it is due, its metrics, and the epoch that did best."""
 
 import math
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
@@ -11,10 +12,12 @@ from torch import Tensor
 from datamodules.errors import InputError
 from lightning_modules.callbacks import EpochMetrics
 from lightning_modules.estimator import EstimatorDetector
-from meterhound.config.compose import Config
 from meterhound.config.objective import direction
-from meterhound.evaluation.evaluator import Evaluator, Metrics, with_scores
-from meterhound.training.examiner import OnEpoch, prefixed
+from meterhound.config.settings import FitSettings
+from meterhound.evaluation.evaluator import Evaluator, Metrics, prefixed, with_scores
+
+# Called after each validation that more training will follow. A search prunes a trial by raising from it.
+OnEpoch = Callable[[int, Metrics], None]
 
 
 def log_epochs(trainer: Trainer, records: list[Metrics]) -> None:
@@ -26,9 +29,9 @@ def log_epochs(trainer: Trainer, records: list[Metrics]) -> None:
 class Validation(EpochMetrics):
     """Logs the metrics that reports give. The best weights stay in its state, so that one file resumes a run."""
 
-    def __init__(self, config: Config, rows: pd.DataFrame, on_epoch: OnEpoch | None) -> None:
+    def __init__(self, settings: FitSettings, rows: pd.DataFrame, on_epoch: OnEpoch | None) -> None:
         super().__init__(logger=False)
-        self.config, self.rows, self.on_epoch = config, rows, on_epoch
+        self.settings, self.rows, self.on_epoch = settings, rows, on_epoch
         self.history: list[Metrics] = []
         self.best: dict[str, Tensor] = {}
         self.best_value, self.best_epoch = -math.inf, 0
@@ -45,7 +48,7 @@ class Validation(EpochMetrics):
         epochs = trainer.current_epoch + 1
         # Learning slows as it goes, so validating less and less often loses little.
         last = max((each["epoch"] + 1 for each in self.history if "val/auroc" in each), default=0)
-        grown = epochs >= last * (1 + self.config["check_growth"])
+        grown = epochs >= last * (1 + self.settings.check_growth)
         due = grown and module.is_complete(epochs - 1) and epochs % self._every == 0
         trainer.limit_val_batches = float(due or epochs == trainer.max_epochs)
 
@@ -56,11 +59,11 @@ class Validation(EpochMetrics):
 
     def metrics(self, module: Any, outputs: Tensor, label: Tensor) -> Metrics:
         self.scored = with_scores(self.rows, outputs, module)
-        metrics, monitor = Evaluator.fitted(self.config, self.scored).headline(self.scored), self.config["monitor"]
+        metrics, monitor = Evaluator.fitted(self.settings, self.scored).headline(self.scored), self.settings.monitor
         if monitor not in metrics:
             raise InputError(f"monitor={monitor} is not one of this task's metrics: {', '.join(metrics)}.")
         value = metrics[monitor] if direction(monitor) == "maximize" else -metrics[monitor]
-        if not isinstance(module, EstimatorDetector) and (value > self.best_value or self.config["patience"] is None):
+        if not isinstance(module, EstimatorDetector) and (value > self.best_value or self.settings.patience is None):
             self.best, self.best_value, self.best_epoch = module.export(), value, module.current_epoch
         return metrics
 

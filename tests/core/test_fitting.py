@@ -8,8 +8,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from datamodules.errors import InputError
-from meterhound.config.components import build_data
+from meterhound.config.components import build_data, build_model
 from meterhound.config.compose import compose, plain
+from meterhound.config.settings import FitSettings
 from meterhound.training.fit import fit_detector
 
 SMALL = "model=hierarchical_nn data.simulator={customers:60,days:56} trainer.max_epochs=4"
@@ -21,7 +22,10 @@ STOCK = "lightning.pytorch.callbacks"
 def fit(tmp_path):
     def run(overrides="", on_epoch=None, checkpoint=None):
         config = plain(compose(f"{SMALL} {overrides}".split()))
-        return fit_detector(config, build_data(config), tmp_path, on_epoch=on_epoch, checkpoint=checkpoint)
+        data = build_data(config)
+        return fit_detector(
+            build_model(config, data), data, FitSettings(**config), tmp_path, on_epoch=on_epoch, checkpoint=checkpoint
+        )
 
     return run
 

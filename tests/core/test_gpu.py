@@ -77,7 +77,7 @@ def test_a_model_fitted_in_one_step_stays_on_the_cpu(model, gpu, train):
 def test_an_estimator_stays_on_the_cpu_under_a_users_trainer(gpu):
     config = plain(compose(f"model=blend model.trees=5 {HOMES}".split()))
     data = build_data(config)
-    model = build_model(config, data.input_spec())
+    model = build_model(config, data)
     with gpu[1]:
         trainer = Trainer(accelerator="gpu", devices=1, max_epochs=1, logger=False, enable_checkpointing=False)
         trainer.fit(model, datamodule=data)

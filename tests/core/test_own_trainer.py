@@ -29,7 +29,7 @@ def built(overrides):
     config = plain(compose(overrides.split()))
     data = build_data(config)
     torch.manual_seed(0)
-    return build_model(config, data.input_spec()), data
+    return build_model(config, data), data
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ def test_cached_features_score_and_train_as_the_batch_itself(name, bfloat16, tol
     config = plain(compose([f"model={name}", f"model.bfloat16={bfloat16}", *SMALL[name]]))
     data = build_data(config)
     torch.manual_seed(0)
-    model, batch = build_model(config, data.input_spec()), data.training_samples(0).batch()
+    model, batch = build_model(config, data), data.training_samples(0).batch()
     model.prepare(lambda: batch)
     monkeypatch.setattr(model, "is_complete", lambda epoch: True)
     assert len(batch["label"]) > 1024  # more than one piece

@@ -12,6 +12,7 @@ import pytest
 from meterhound.config.compose import compose
 from meterhound.evaluation.evaluator import Evaluator, scored_rows
 from meterhound.runs.saved_model import SavedModel
+from meterhound.training.experiment import Experiment
 from meterhound.training.run import run_experiment
 
 ROOT = Path(__file__).parents[2]
@@ -160,19 +161,20 @@ def test_ddp_reports_what_one_process_computes_from_the_same_weights(tmp_path):
     assert done.returncode == 0, done.stderr
     (folder,) = (tmp_path / "runs").iterdir()
     saved, reported = SavedModel.load(folder), json.loads((folder / "metrics.json").read_text())
-    val, test = (scored_rows(saved.model, saved.data.samples(part)) for part in ("val", "test"))
+    experiment = Experiment(compose(overrides))
+    val, test = (scored_rows(saved.model, experiment.data.samples(split)) for split in ("val", "test"))
     assert len(test) > 2048  # so that both processes had a share
-    for name, value in Evaluator.fitted(saved.config, val).headline(test).items():
+    for name, value in Evaluator.fitted(experiment.settings, val).headline(test).items():
         assert reported[f"test/{name}"] == pytest.approx(value, abs=1e-6)
 
 
 def test_a_saved_run_is_only_data(train, refusal, tmp_path):
     folder, _ = train(SMALL)
-    assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors", ".csv", ".html"}
+    assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors", ".csv", ".html", ".parquet"}
     saved = json.loads((folder / "run.json").read_text())
     (folder / "run.json").write_text(json.dumps(saved | {"format_version": 99}))
     assert "newer meterhound" in refusal("score", folder, tmp_path)
-    saved["config"]["model"]["_target_"] = "builtins.print"
+    saved["model"]["name"] = "builtins.print"
     (folder / "run.json").write_text(json.dumps(saved))
     assert "not a Detector" in refusal("score", folder, tmp_path)
 

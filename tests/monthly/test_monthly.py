@@ -135,7 +135,7 @@ def test_out_of_fold_scores_are_those_of_the_lenet_that_never_saw_the_customer(c
 @pytest.mark.parametrize("second_stage", [False, True])
 def test_the_stages_train_apart_and_out_of_fold(second_stage, monkeypatch):
     data = data_for()
-    model = build_model(plain(compose(SMALL.split())), data.input_spec())
+    model = build_model(plain(compose(SMALL.split())), data)
     monkeypatch.setattr(model, "is_complete", lambda epoch: second_stage)
     batch = data.training_samples(0).batch()
     batch["customer"] = 0 * batch["customer"]  # all in the first fold
