@@ -1,4 +1,4 @@
-"""The four exams, and the models that sit each: what results.py grades and tune.py searches."""
+"""The four exams, and the models for each: what results.py grades and tune.py searches."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ SMALL_TREES = "model.trees=200 model.learning_rate=0.03 model.num_leaves=15 mode
 @dataclass(frozen=True)
 class Exam:
     trained_on: str
-    scored_on: str | None  # None: the figures come from folds
+    scored_on: str | None  # None: the metrics come from folds
     data: str
     final: str  # for the graded runs alone
     objective: str  # of its searches

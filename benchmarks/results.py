@@ -3,7 +3,7 @@
     python benchmarks/results.py DATA GRADER OUT
 
 DATA holds london/, london_tampered/, district/, tou/, tou_unlabelled/ and sgcc_26_days/. GRADER is a script that,
-given an exam's name and a scores file, prints its figures as JSON. Each run has one core, and two run at a time.
+given an exam's name and a scores file, prints its metrics as JSON. Each run has one core, and two run at a time.
 The peers run with the winners of tune.py, which tuned.yaml holds. What OUT already holds is not run again.
 """
 
@@ -27,7 +27,7 @@ COLUMNS = {
     "weekly": {
         "dr_at_1pct_fpr": "Exam: DR at 1% FPR",
         "auroc": "Exam: AUROC",
-        "test/dr_at_fpr": "Test part: DR at 1% FPR",
+        "test/dr_at_fpr": "Test split: DR at 1% FPR",
         "clip": "Unseen `clip`",
         "offset": "Unseen `offset`",
         "test/fpr": "Honest weeks flagged",
@@ -57,23 +57,25 @@ def unseen_modes(run):
     """DR at 1% FPR on the test customers, tampered in the two modes that training left out."""
     from meterhound.config.components import build_data
     from meterhound.evaluation.evaluator import Evaluator, scored_rows
+    from meterhound.config.settings import EvaluationSettings
+    from meterhound.runs.description import read_training
     from meterhound.runs.saved_model import SavedModel
 
-    saved = SavedModel.load(run)
-    saved.config["data"]["exam"]["shares"] = {"clip": 1, "offset": 1}
-    data = build_data(saved.config)
+    saved, config = SavedModel.load(run), read_training(run)["config"]
+    config["data"]["exam"]["shares"] = {"clip": 1, "offset": 1}
+    data = build_data(config)
     data.encoders = saved.data.encoders
     rows = scored_rows(saved.model, data.samples("test"))
-    figures = Evaluator.fitted(saved.config, rows).breakdown(rows, "mode")
-    return {mode: figures[f"dr_at_fpr/mode/{mode}"] for mode in ("clip", "offset")}
+    metrics = Evaluator.fitted(EvaluationSettings(**config), rows).breakdown(rows, "mode")
+    return {mode: metrics[f"dr_at_fpr/mode/{mode}"] for mode in ("clip", "offset")}
 
 
-def sit(arguments, task, name, seed):
+def train_and_grade(arguments, task, name, seed):
     from meterhound import train
 
     folder = arguments.out / f"{task} {name} {seed}"
-    if (folder / "figures.json").exists():
-        return json.loads((folder / "figures.json").read_text())
+    if (folder / "grades.json").exists():
+        return json.loads((folder / "grades.json").read_text())
     shutil.rmtree(folder, ignore_errors=True)
     exam = EXAMS[task]
     path = arguments.data / exam.trained_on
@@ -88,25 +90,25 @@ def sit(arguments, task, name, seed):
         command = [sys.executable, arguments.grader, task, folder / "scores.parquet"]
         return scores, json.loads(subprocess.check_output(command))
 
-    figures = {**run.metrics, "seconds": json.loads((folder / "run.json").read_text())["facts"]["seconds"]}
+    metrics = {**run.metrics, "seconds": json.loads((folder / "training.json").read_text())["facts"]["seconds"]}
     if exam.scored_on:
         scores, grades = graded()
-        figures |= grades
+        metrics |= grades
     if task == "weekly":
-        figures |= unseen_modes(folder)
+        metrics |= unseen_modes(folder)
     if task == "monthly":
-        figures["by_kwh"] = graded(rank_by="kwh")[1]["stolen_kwh_share_in_top_100"]
+        metrics["by_kwh"] = graded(rank_by="kwh")[1]["stolen_kwh_share_in_top_100"]
     if task == "tou":
-        figures["self_faults"] = scores["verdict"].dropna().isin(["undecided", "conflict"]).mean()
-    (folder / "figures.json").write_text(json.dumps(figures))
-    return figures
+        metrics["self_faults"] = scores["verdict"].dropna().isin(["undecided", "conflict"]).mean()
+    (folder / "grades.json").write_text(json.dumps(metrics))
+    return metrics
 
 
 def markdown(task, results):
     titles = COLUMNS[task]
     lines = [["Model", *titles.values(), "Training (s)"], ["---"] * (len(titles) + 2)]
     for name in EXAMS[task].models:
-        runs = pd.DataFrame([figures for (*key, _), figures in results.items() if key == [task, name]])
+        runs = pd.DataFrame([metrics for (*key, _), metrics in results.items() if key == [task, name]])
         cells = [f"{runs[key].mean():.3f} ± {runs[key].std():.3f}" for key in titles]
         lines.append([name, *cells, f"{runs['seconds'].median():.0f}"])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -121,7 +123,7 @@ if __name__ == "__main__":
     os.environ["OMP_NUM_THREADS"] = "1"
     jobs = [(task, name, seed) for seed in given.seeds for task in EXAMS for name in EXAMS[task].models]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        sittings = {job: pool.submit(sit, given, *job) for job in jobs}
-    found = {job: fold.result() for job, fold in sittings.items()}
+        futures = {job: pool.submit(train_and_grade, given, *job) for job in jobs}
+    found = {job: future.result() for job, future in futures.items()}
     for exam in EXAMS:
         print(f"\n{exam}\n\n{markdown(exam, found)}")

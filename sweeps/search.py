@@ -56,7 +56,7 @@ class Search:
         study: Study,
         space: Space,
         pool: Pool,
-        job: Callable[[dict[str, Any], Path], Job],  # from values and a folder; it returns metrics, and "epochs"
+        job: Callable[[dict[str, Any], Path, str], Job],  # of values, a folder and a kind; it gives metrics and epochs
         objectives: dict[str, str],  # each metric's direction
         watched: tuple[str, str],  # the metric that the pruner sees, and its direction
     ) -> None:
@@ -107,7 +107,8 @@ class Search:
         set_aside(folder)  # a power cut can take a trial from the study, and leave its folder
         folder.mkdir()
         (folder / "values.json").write_text(json.dumps(values, indent=2), encoding="utf-8")
-        self.pool.submit(trial, self.job(values, folder), partial(self._should_stop, trial))
+        job = self.job(values, folder, "scout" if is_scout(trial) else "trial")
+        self.pool.submit(trial, job, partial(self._should_stop, trial))
         return True
 
     def _report(self, trial: Trial, epoch: int, metrics: dict[str, float]) -> bool:

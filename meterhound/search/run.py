@@ -53,5 +53,5 @@ def run_search(request: SweepRequest, pool: Pool, experiment: str) -> None:
         logger = plan.logger("summary", "summary")
         if logger["kind"] == "wandb":
             log_summary(study, plan, winner)
-            if not logger["online"]:
+            if not logger["online"] and logger.get("mode") != "disabled":
                 print(f"Upload: wandb sync {shlex.quote(str(Path(logger['dir']) / 'wandb'))}/offline-run-*")

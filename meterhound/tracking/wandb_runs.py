@@ -39,7 +39,7 @@ PRIVATE: dict[str, Any] = {
 TIMEOUTS = {"init_timeout": 30, "finish_timeout": 60}
 OFFLINE_SECONDS_AFTER_FAILURE = 600  # so that a search does not wait for a dead server in every trial
 RUN_IDENTITY = ("RUN_ID", "RESUME", "RESUME_FROM", "FORK_FROM", "SWEEP_ID", "SWEEP_PARAM_PATH", "LAUNCH")
-SEARCH_JOBS = ("trial", "confirm", "best", "summary")
+SEARCH_JOBS = ("trial", "scout", "confirm", "best", "summary")
 
 _offline_until = 0.0
 

@@ -29,20 +29,21 @@ from meterhound.training.experiment import Experiment
 from meterhound.training.fit import Fit, fit_detector, with_trainer
 from meterhound.training.validation import OnEpoch
 
-TRIALS = DataCache()
-
 
 @sharing_cores()
 def run_experiment(
-    cfg: DictConfig, folder: Path, *, trial: bool = False, on_epoch: OnEpoch | None = None, source: Source | None = None
+    cfg: DictConfig,
+    folder: Path,
+    *,
+    cache: DataCache | None = None,
+    on_epoch: OnEpoch | None = None,
+    source: Source | None = None,
 ) -> Metrics:
     """Train, evaluate and save."""
-    if trial:
-        return run_trial(cfg, folder, on_epoch, TRIALS)
     writes = getattr(rank_zero_only, "rank", 0) == 0  # under DDP, one process does
     if writes:
         refuse_taken(folder)
-    experiment = Experiment(cfg, None, source)
+    experiment = Experiment(cfg, cache, source)
     settings, data = experiment.settings, experiment.data
     with (
         claimed(folder, experiment.config, data.exam_fingerprint()) if writes else nullcontext(),
@@ -69,6 +70,7 @@ def run_experiment(
         return _finish(results.metrics, folder, logger)
 
 
+@sharing_cores()
 def run_trial(cfg: DictConfig, folder: Path, on_epoch: OnEpoch | None, cache: DataCache) -> Metrics:
     """A search's run: it is silent, saves only its metrics, and never scores the test split."""
     experiment = Experiment(cfg, cache)
@@ -80,7 +82,7 @@ def run_trial(cfg: DictConfig, folder: Path, on_epoch: OnEpoch | None, cache: Da
     return metrics | {"epochs": len(fit.history)}  # `on_epoch` never hears of the last one
 
 
-def describe_exam(cfg: DictConfig, cache: DataCache = TRIALS) -> dict[str, Any]:
+def describe_exam(cfg: DictConfig, cache: DataCache) -> dict[str, Any]:
     """What a search must know before it starts."""
     experiment = Experiment(cfg, cache)
     return {

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +20,7 @@ from sweeps.settings import Settings
 from sweeps.workers.pool import Pool
 from sweeps.workers.worker import DIED, EpochReport, Outcome, serve
 
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")
 # glibc would hand each step's tensors back to the system, and fault them in again for the next.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20)}
 # Each worker holds a copy of the data, and a sampler learns nothing from trials that run side by side.
@@ -67,11 +68,14 @@ class ProcessPool(Pool):
         self.gpus, cores = visible_gpus(), cpu_count()
         by_cores = min(max(cores // (settings.cpus_per_trial or 1), 1), MOST_BY_DEFAULT)
         size = settings.n_jobs or (len(self.gpus) if self.gpus and use_gpus else by_cores)
-        super().__init__(size, settings.cpus_per_trial or max(cores // size, 1), module)
+        # On macOS, the threads of two libraries' OpenMP runtimes crash each other.
+        threads = 1 if sys.platform == "darwin" else max(cores // size, 1)
+        super().__init__(size, settings.cpus_per_trial or threads, module)
         self.workers: dict[int, tuple[BaseProcess, Connection]] = {}
 
     def _start(self, slot: int) -> None:
         variables = dict.fromkeys(THREAD_VARIABLES, str(self.threads)) | KEEP_FREED_MEMORY
+        variables["OPENBLAS_NUM_THREADS"] = "1"  # its threads spin, whatever they are told
         if self.gpus:
             variables["CUDA_VISIBLE_DEVICES"] = self.gpus[slot % len(self.gpus)]
         # A forked child hangs once its parent has used OpenMP.

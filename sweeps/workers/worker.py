@@ -14,8 +14,16 @@ import cloudpickle
 
 from sweeps.errors import SweepError, TrialPruned, one_line
 
-Report = Callable[[int, dict[str, float]], None]
-Job = Callable[[Report], Any]
+
+@dataclass
+class Worker:
+    """What a job gets from the worker that runs it."""
+
+    report: Callable[[int, dict[str, float]], None]  # an epoch's metrics; it raises if the trial is pruned
+    kept: dict[str, Any]  # for the worker's later jobs
+
+
+Job = Callable[[Worker], Any]
 
 
 @dataclass
@@ -62,7 +70,7 @@ def failure(error: Exception) -> Failed:
     return failed("refused" if isinstance(error, SweepError) else "error")
 
 
-def preload(module: str, report: Report) -> None:
+def preload(module: str, worker: Worker) -> None:
     """Import `module` for good. Frozen objects cost the garbage collector nothing after each job."""
     gc.disable()
     try:
@@ -72,9 +80,9 @@ def preload(module: str, report: Report) -> None:
         gc.enable()
 
 
-def lasting(job: Job, report: Report) -> Any:
+def lasting(job: Job, worker: Worker) -> Any:
     """Run a job whose objects, such as prepared data, stay for the worker's life."""
-    result = job(report)
+    result = job(worker)
     gc.collect()
     gc.freeze()
     return result
@@ -88,10 +96,11 @@ def serve(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
         if receive():
             raise TrialPruned
 
+    worker = Worker(report, {})
     while (job := receive()) is not None:
         outcome: Outcome
         try:
-            outcome = Done(cloudpickle.loads(job)(report))
+            outcome = Done(cloudpickle.loads(job)(worker))
         except TrialPruned:
             outcome = Pruned()
         except Exception as error:

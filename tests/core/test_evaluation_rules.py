@@ -23,7 +23,7 @@ from meterhound.evaluation.evaluator import Evaluator
 from meterhound.evaluation.intervals import intervals, resampled_metrics
 from meterhound.evaluation.tiers import tier_table
 from meterhound.runs.saved_model import SavedModel
-from meterhound.training.run import describe_exam, run_experiment
+from meterhound.training.run import describe_exam, run_trial
 
 # Trees on the features that look at other customers, which have most ways to leak.
 TREES = "model=lightgbm model.trees=5 model.min_data_in_leaf=5 data.features=context"
@@ -123,8 +123,8 @@ def test_rule_2_nothing_is_fitted_on_the_test_split(overrides, train, tmp_path):
 def test_rule_2_a_trial_never_scores_the_test_split(overrides, tmp_path, monkeypatch):
     asked, samples = set(), MeterDataModule.samples
     monkeypatch.setattr(MeterDataModule, "samples", lambda data, name: asked.add(name) or samples(data, name))
-    metrics = run_experiment(compose([*overrides.split(), "logger=none"]), tmp_path, trial=True)
-    assert all(name.startswith("val/") for name in metrics)
+    metrics = run_trial(compose([*overrides.split(), "logger=none"]), tmp_path, None, DataCache())
+    assert all(name.startswith("val/") for name in metrics.keys() - {"epochs"})
     assert asked - {"train"} == {"val"}
 
 

@@ -1,6 +1,7 @@
 """One small search with a real detector, through train.py."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -29,6 +30,9 @@ def test_the_winner_is_its_trial_again_and_the_printed_command_repeats_it(tmp_pa
     best = json.loads((sweep.folder / "best" / "metrics.json").read_text())
     assert best["val/top_n"] == max(metrics["val/top_n"] for metrics in trials)
     assert best["val/auroc"] == trials[sweep.winner()["trial"]]["val/auroc"]
+    cells = re.findall(r"<td[^>]*>(.*?)</td>", (sweep.folder / "report.html").read_text())
+    epochs = [cells[place + 2] for place, cell in enumerate(cells) if cell == "complete"]
+    assert epochs == ["7"] * 3  # of which six were validated
 
     threads, _, *words = shlex.split(output.split("Repeat: ")[1].splitlines()[0])
     environment = sweep.environment | dict([threads.split("=")])

@@ -9,7 +9,7 @@ import time
 from omegaconf import OmegaConf
 
 
-def describe_exam(cfg):
+def describe_exam(cfg, cache):
     return {
         "fingerprint": f"{cfg.data.exam.seed}-{cfg.model.get('tilt', 1) > 5}",
         "simulated": True,
@@ -31,7 +31,11 @@ def misbehave(fault):
         raise KeyError("oops")
 
 
-def run_experiment(cfg, folder, *, trial=False, on_epoch=None):
+def run_trial(cfg, folder, on_epoch, cache):
+    return run_experiment(cfg, folder, cache, trial=True, on_epoch=on_epoch)
+
+
+def run_experiment(cfg, folder, cache, trial=False, on_epoch=None):
     if cfg.logger.kind == "none":
         return train(cfg, folder, trial, on_epoch, logger=None)
     from meterhound.tracking.loggers import tracked
