@@ -29,20 +29,24 @@ def drive(request: Any) -> None:
     start_search(request, experiment=Path(__file__).stem)
 
 
-def describe_exam(cfg: Any) -> dict[str, Any]:
+def describe_exam(cfg: Any, cache: Any) -> dict[str, Any]:
     from meterhound.training import run as experiment
 
-    return experiment.describe_exam(cfg)
+    return experiment.describe_exam(cfg, cache)
 
 
-def run_experiment(cfg: Any, folder: Path, *, trial: bool, on_epoch: Any = None) -> dict[str, float]:
+def run_experiment(cfg: Any, folder: Path, cache: Any) -> dict[str, float]:
+    from meterhound.training import run as experiment
+
+    return experiment.run_experiment(cfg, folder, cache=cache)
+
+
+def run_trial(cfg: Any, folder: Path, on_epoch: Any, cache: Any) -> dict[str, float]:
     """The real one, timed."""
     from torch.nn.modules.module import register_module_forward_pre_hook
 
     from meterhound.training import run as experiment
 
-    if not on_epoch:
-        return experiment.run_experiment(cfg, folder, trial=trial)
     record: dict[str, float] = {"pid": os.getpid()}
 
     def first_batch(module: Any, inputs: Any) -> None:
@@ -58,7 +62,7 @@ def run_experiment(cfg: Any, folder: Path, *, trial: bool, on_epoch: Any = None)
 
     hook = register_module_forward_pre_hook(first_batch)
     try:
-        return experiment.run_experiment(cfg, folder, trial=trial, on_epoch=epoch_end)
+        return experiment.run_trial(cfg, folder, epoch_end, cache)
     finally:
         results = folder / "metrics.json"
         record["end"] = results.stat().st_mtime if results.exists() else record["last_epoch"]

@@ -30,5 +30,5 @@ data:
     min_days: 10          # a month read on fewer days is not scored
     population: everyone  # or lists: the paper's own, whose labels leak
     list_loss_threshold: 0.09
-    min_cases: 0          # with fewer cases than this, the exam's thefts are injected
+    min_cases: 0          # with fewer cases than this, validation and test get injected thefts
     injection: {rate: 0.1, shares: *kinds, alarm_rate: 0.2, size_bias: 0.6, area_spread: 0}

@@ -39,4 +39,6 @@ paper:
     - Its "ten-fold cross-validation with a 7:3 split" is read as ten repeated 7:3 splits.
     - Its second experiment needs three years. With less, the last third of the months is tested.
     - Split of the training share is held out to choose the epoch, and the second stage learns from out-of-fold scores.
+    - An epoch has every theft, but only a fresh draw of the honest months, for about ${data.epoch_size} samples.
+    - In the loss, a theft weighs ${model.positive_weight} times as much as an honest month.
     - A day whose line loss is missing or negative keeps its area off the whitelist.

@@ -27,4 +27,5 @@ paper:
     - "It reports gains in sensitivity over manual audit: 14.3% for faults, 83.7% for load changes, 36.3% for theft and 34.8% overall. A change-threshold rule stands in for the audit, further down."
     - It trains until no self-fault occurs. We train for a fixed number of epochs, and count self-faults as misses.
     - Its 48 values enter in kWh. Ours are scaled by the meter's past level, and each polynomial layer's input is bounded.
+    - An epoch is a fresh draw of at most ${data.epoch_size} training months, and an event weighs ${model.positive_weight} times a normal month.
     - Coefficients belong to each connection. The losses, the optimiser and the binariser's start are ours.

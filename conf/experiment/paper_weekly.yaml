@@ -40,4 +40,5 @@ paper:
     - Each LSTM reads ${model.readings_per_step} values a step. The literal reading is model.readings_per_step=1.
     - Readings enter as standardised logarithms, and gaps are filled from the same week.
     - A tenth of the paper's training share is held out to choose the epoch.
+    - An epoch is a fresh draw of at most ${data.epoch_size} training weeks, and not a pass over them all.
     - The learning rate, the batch size and the wavelet layer's width are ours.

@@ -1,1 +1,1 @@
-"""Figures of merit, on torchmetrics."""
+"""Metrics, on torchmetrics."""

@@ -27,13 +27,13 @@ def exam_line(board: Leaderboard) -> str:
 def ranking_table(board: Leaderboard) -> pd.DataFrame:
     rows = []
     for (name, entry), (gap, low, high) in zip(board.entries.items(), board.gaps().to_numpy(), strict=True):
-        leads = entry is board.leader
+        is_leader = entry is board.leader
         rows.append(
             {
                 "Run": name,
                 metric_title(board, board.metric): metric_text(entry.metrics, f"{entry.split}/{board.metric}"),
-                "Less the leader, paired": "" if leads else f"{gap:+.3f} ({low:+.3f} to {high:+.3f})",
-                "Behind": "" if leads else "not shown" if low <= 0 <= high else "yes",
+                "Less the leader, paired": "" if is_leader else f"{gap:+.3f} ({low:+.3f} to {high:+.3f})",
+                "Behind": "" if is_leader else "not shown" if low <= 0 <= high else "yes",
                 "Training": f"{entry.facts['seconds']:,.1f} s",
             }
         )

@@ -7,7 +7,7 @@ from meterhound.evaluation.leaderboard import FinishedRun, Leaderboard
 from meterhound.reports.leaderboard import COLOUR, add_ranking, interval, metric_title
 from meterhound.reports.page import Page, new_figure
 
-FIGURES = ("dr", "fpr", "bdr", "dr_at_fpr")
+METRICS = ("dr", "fpr", "bdr", "dr_at_fpr")
 
 
 def comparison_table(board: Leaderboard) -> pd.DataFrame:
@@ -16,7 +16,7 @@ def comparison_table(board: Leaderboard) -> pd.DataFrame:
             "Model": name,
             "Data": "simulated" if entry.facts["simulated"] else "real load",
             "Features": entry.config["data"]["features"],
-            **{metric_title(board, metric): entry.value(metric) for metric in FIGURES},
+            **{metric_title(board, metric): entry.value(metric) for metric in METRICS},
         }
         for name, entry in board.entries.items()
     )
