@@ -56,8 +56,8 @@ def with_few_cases(district, folder, seed):
 def unseen_modes(run):
     """DR at 1% FPR on the test customers, tampered in the two modes that training left out."""
     from meterhound.config.components import build_data
-    from meterhound.evaluation.evaluator import Evaluator, scored_rows
     from meterhound.config.settings import EvaluationSettings
+    from meterhound.evaluation.evaluator import Evaluator, scored_rows
     from meterhound.runs.description import read_training
     from meterhound.runs.saved_model import SavedModel
 

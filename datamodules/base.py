@@ -22,7 +22,7 @@ from datamodules.loaders import SampleLoaders
 from datamodules.profile import Profile
 from datamodules.reasons import Sign
 from datamodules.records import Records
-from datamodules.samples import Samples, Split, own_customers
+from datamodules.samples import Samples, Split
 from datamodules.settings import DataSettings
 from datamodules.splits import SPLITS, TEST, TRAIN, VAL, assign_splits, first_test_period, sites
 from datamodules.tables import Source, fingerprint, read_tables
@@ -241,7 +241,8 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
 
     def profile(self) -> Profile:
         """What the training split looks like."""
-        return Profile.of(own_customers(*self.known_to("train"))[0], self.task.table, self.missing(self.tables))
+        tables, mask = self.known_to("train")
+        return Profile.of(tables, self.task.table, self.missing(self.tables), mask.sum(axis=1) > 0)
 
     def input_spec(self) -> InputSpec:
         shapes = {name: tuple(values.shape[1:]) for name, values in self.samples("val").inputs.items()}

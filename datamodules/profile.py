@@ -28,9 +28,9 @@ class Profile:
     repeats: float
 
     @classmethod
-    def of(cls, tables: Tables, spec: TableSpec, missing: list[str]) -> Self:
+    def of(cls, tables: Tables, spec: TableSpec, missing: list[str], customers: np.ndarray | bool = True) -> Self:
         kwh = imported_kwh(tables, spec)
-        read = np.flatnonzero(~np.isnan(kwh).all(axis=1))
+        read = np.flatnonzero(customers & ~np.isnan(np.fmax.reduce(kwh, axis=1)))
         kwh = kwh[read[:: 1 + len(read) // SAMPLED_CUSTOMERS]]
         used = np.where(kwh > 0, kwh, np.nan)
         steps = np.diff(used, axis=1, prepend=np.nan)

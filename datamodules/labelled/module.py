@@ -1,6 +1,7 @@
 """The labelled task: one sample for each customer, with a real label."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -111,7 +112,9 @@ class LabelledData(MeterDataModule[LabelledSettings]):
 
     def make_split(self, name: str) -> Split:
         (tables, mask), labels = self.known_to(name), self.strata(self.tables)
-        return Split(tables, rows_of(mask & (labels >= 0), label=labels))
+        # The records of visits are where such labels come from. A list would hold those customers back.
+        side = {table: rows for table, rows in tables.side.items() if table not in ("cases", "inspections", "events")}
+        return Split(replace(tables, side=side), rows_of(mask & (labels >= 0), label=labels))
 
     def shortcuts(self) -> pd.DataFrame:
         return self.prepared("shortcuts", lambda: find_shortcuts(self.tables, self.split("train").rows))

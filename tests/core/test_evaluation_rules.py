@@ -225,7 +225,8 @@ def test_rule_9_metrics_come_from_the_list_that_score_writes(task, train, tmp_pa
     listed["customer"] = test.tables.series.ids.get_indexer(listed["customer_id"])
     listed["period"] = data.periods(test.tables).start_time.get_indexer(pd.to_datetime(listed["period"]))
     listed = listed.merge(everyone)
-    assert len(listed) == len(test.rows) < len(everyone)
+    assert len(listed) == len(test.rows)
+    assert (len(listed) < len(everyone)) == (task != "labelled")  # whose visits are its labels
     assert listed["reasons"].str.contains("Suspicion lowered").sum() == test.rows["explained"].sum() > 0
     theft = listed["label"] == len(data.causes)
     assert roc_auc_score(theft, listed["score"]) == pytest.approx(metrics["test/auroc"], abs=1e-6)

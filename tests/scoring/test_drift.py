@@ -41,6 +41,13 @@ def test_smaller_drift_and_a_missing_table_are_in_the_lists_own_pages(run, distr
         assert re.search(r"Typical use here is (39.9|40.0)\d kWh a day", text)
 
 
+def test_a_line_loss_table_that_ends_early_is_mentioned(run, district):
+    tables = district.tables()
+    assert "line loss" not in " ".join(run.score(tables).attrs["drift"])
+    tables["line_loss"] = tables["line_loss"].query("date < '2013-06-01'")
+    assert "last 30 days' line loss" in " ".join(run.score(tables).attrs["drift"])
+
+
 def test_data_like_the_training_data_has_no_drift(run, meterhound, tmp_path):
     meterhound("simulate monthly --customers 200 --days 240 --seed 5", tmp_path / "data")
     assert run.score(tmp_path / "data").attrs["drift"] == []
