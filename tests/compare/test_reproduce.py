@@ -15,7 +15,7 @@ def test_one_command_rebuilds_the_comparison_and_a_repeat_trains_nothing(meterho
     assert len(table) == 10
     assert set(table["Data"]) == {"simulated"}
     for name, detection_rate in table["Detection rate (DR)"].items():
-        config = json.loads((tmp_path / name / "run.json").read_text())["config"]
+        config = json.loads((tmp_path / name / "training.json").read_text())["config"]
         assert (config["data"]["split"], config["data"]["tampering"]["schedule"]) == ("rows", "weeks")
         assert config["threshold"] == 0.5
         assert "depth" not in name or len(config["model"]["widths"]) == int(name[-1])

@@ -10,7 +10,7 @@ from sklearn import metrics
 
 from lightning_modules.metrics.detection import DetectionMetrics, bayesian_detection_rate, threshold_reaching
 from lightning_modules.metrics.verdicts import verdict_metrics
-from meterhound.evaluation.calibration import Calibration
+from meterhound.evaluation.calibration import fit_calibration
 from meterhound.evaluation.tiers import tier_table
 
 
@@ -80,6 +80,6 @@ def test_probabilities_follow_bayes_at_another_prevalence():
     rng = np.random.default_rng(0)
     theft = rng.random(40_000) < 0.3
     evidence = rng.normal(2 * theft - 1, 1)  # so the log likelihood ratio is twice the evidence
-    calibration = Calibration.fitted(pd.DataFrame({"score": expit(5 * evidence + 1), "theft": theft}))
+    calibration = fit_calibration(pd.DataFrame({"score": expit(5 * evidence + 1), "theft": theft}))
     at = np.array([0.0, 1.0, 2.0])
     assert calibration.probability(expit(5 * at + 1), 0.01) == pytest.approx(expit(2 * at + np.log(1 / 99)), rel=0.1)

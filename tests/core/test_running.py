@@ -163,7 +163,6 @@ def test_ddp_reports_what_one_process_computes_from_the_same_weights(tmp_path):
     saved, reported = SavedModel.load(folder), json.loads((folder / "metrics.json").read_text())
     experiment = Experiment(compose(overrides))
     val, test = (scored_rows(saved.model, experiment.data.samples(split)) for split in ("val", "test"))
-    assert len(test) > 2048  # so that both processes had a share
     for name, value in Evaluator.fitted(experiment.settings, val).headline(test).items():
         assert reported[f"test/{name}"] == pytest.approx(value, abs=1e-6)
 

@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import optuna
@@ -31,7 +33,11 @@ class Sweep:
     def start(self, *arguments):
         command = [sys.executable, self.program, "-m", *arguments, f"hydra.sweep.dir='{self.folder}'"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(command, cwd=self.home, env=self.environment, start_new_session=True, **pipes)
+        # A shell starts its background jobs deaf to Ctrl-C, and their children inherit that.
+        hears = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        return subprocess.Popen(
+            command, cwd=self.home, env=self.environment, start_new_session=True, preexec_fn=hears, **pipes
+        )
 
     def finish(self, process, status=0, seconds=240):
         try:
