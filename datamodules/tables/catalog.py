@@ -25,6 +25,7 @@ from datamodules.tables.series.layouts import holds_readings
 from datamodules.tables.side.attributes import ATTRIBUTES
 from datamodules.tables.side.records import is_suspect_list
 from datamodules.tables.spec import TableSpec
+from datamodules.tables.values.months import month_called
 from datamodules.tables.vocabulary import MAIN_TABLES, TABLE_NAMES, plain
 
 Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, pd.DataFrame]
@@ -89,7 +90,7 @@ def _table_of_file(path: PurePath, files: Mapping[str, tuple[str, ...]]) -> str 
 
 
 def _table_of_columns(header: Header) -> str | None:
-    if holds_readings(header):
+    if holds_readings(header) or sum(bool(month_called(name)) for name in header.names if name.isalpha()) > 2:
         return _UNNAMED
     tables = [table for table, columns in _TELLING_COLUMNS.items() if all(column in header for column in columns)]
     if len(tables) == 1:
@@ -180,6 +181,10 @@ def _add_files(catalog: Catalog, files: list[File], options: ReadOptions) -> Non
             unread_files.append(str(file.path))
     if len(catalog.mains) > 1:
         unread_sheets += catalog.sheets.pop(_UNNAMED, [])
+    headers = [sheet.header for sheets in catalog.sheets.values() for sheet in sheets]
+    typed = [column for column in options.columns if not options.is_saved(f"columns.{column}")]
+    absent = [options.columns[column] for column in typed if not any(header.mapped(column) for header in headers)]
+    catalog.notes.name("columns that the options name, but no file has", (name for names in absent for name in names))
     catalog.notes.name("files not read, being no table by name", unread_files)
     catalog.notes.name("sheets not read, being no table by name", map(catalog.name_of, unread_sheets))
 

@@ -25,5 +25,6 @@ def read_tables(source: Source, spec: TableSpec, options: ReadOptions = DEFAULTS
         return Tables(series, found.side, totals.counts, found.simulated)
 
     if isinstance(source, str | Path):
-        return cached(Path(source), repr(spec) + options.cache_key(), read)
+        names = Path(source).resolve().parts[-2:]  # a file with no id column takes its id from one of these
+        return cached(Path(source), f"{spec!r}{options.cache_key()}{names!a}", read)
     return read()

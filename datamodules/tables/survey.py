@@ -105,7 +105,8 @@ def _ranks(scan: Scan, moments: Moments, where: str) -> np.ndarray | None:
 def _holds_registers(scan: Scan, moments: Moments, where: str) -> bool:
     """Registers read as energy, or energy read as registers, would be wrong without any other sign."""
     meter, stamp, value = sampled(scan, moments)
-    shown = are_cumulative(meter, moments.local[stamp].astype(np.int64), value)
+    least = 10 if scan.options.cumulative is None else 2  # an option saved for other files gives way sooner
+    shown = are_cumulative(meter, moments.local[stamp].astype(np.int64), value, least)
     if scan.options.cumulative is not None:
         return bool(scan.options.choose("cumulative", shown))
     if shown is False and scan.cumulative:

@@ -49,14 +49,14 @@ HEADERS = _spellings(
     f"account householdid household userid consumerid 用户编号 客户编号 用户号 户号 用户id {_METER} id",
     meter_id=_METER,
     channel="consumptioncategory direction nmisuffix suffix 通道 方向",
-    timestamp="datetime tstp readingdatetime readingtime intervalstart starttime time 数据时间 时间戳 采集时间 "
+    timestamp="datetime tstp ts readingdatetime readingtime intervalstart starttime time 数据时间 时间戳 采集时间 "
     "抄表时间 冻结时间 发生时间 告警时间 时间",
     interval_end="endtime periodend 结束时间",
     date="day datadate readingdate readdate datecaught caughtdate caught inspectiondate visitdate eventdate "
     "数据日期 日期 抄表日期 统计日期 查获日期 查处日期 检查日期 发生日期 告警日期 查获时间 检查时间",
     month="yearmonth billingmonth 月份 年月 电费年月 数据月份",
     period="",
-    unit="",  # told by its cells, since `unit` may be a flat and `units` the energy
+    unit="uom unitofmeasure unitofmeasurement",
     commodity="sparte energyproduct",
     quality="",
     version="revision revisiondate updatedatetime updated updatedat lastupdated lastmodified modifiedat 更新时间",
@@ -72,6 +72,7 @@ HEADERS = _spellings(
     },
     **{f"export_{ours}": f"{ours}export {_dial('反向有功', theirs)}" for ours, theirs in _PERIODS.items()},
     peak_kwh="",
+    shoulder_kwh="shoulder midpeak",
     valley_kwh="offpeak",
     multiplier="综合倍率 倍率",
     label="flag chkstate istheft theft fraud 标签 是否窃电 窃电标志 窃电标签",
@@ -108,9 +109,16 @@ WORDS = _spellings(
     use="import consumption e gc cl day night peak offpeak shoulder ht nt 正向 正向有功 用电",
     export="generation production injection feedin einspeisung teruglevering b gg 反向 反向有功 发电",
     ignore="q k",
-    electricity="electric elec elektriciteit stroom strom électricité electricite electricidad eletricidade "
+    wh="watthour watthours",
+    kwh="kilowatthour kilowatthours 千瓦时 度",
+    mwh="megawatthour megawatthours",
+    gwh="",
+    w="watt watts",
+    kw="kilowatt kilowatts 千瓦",
+    mw="megawatt megawatts",
+    electricity="e electric elec elektriciteit stroom strom électricité electricite electricidad eletricidade "
     "elettricità el sähkö 电 电力",
-    other_commodity="gas gaz gás naturalgas erdgas aardgas water wasser eau agua água heat wärme warmte 燃气 水",
+    other_commodity="g gas gaz gás naturalgas erdgas aardgas water wasser eau agua água heat wärme warmte 燃气 水",
     actual="a r real measured read valid validated ok good normal gemessen gemeten réel réelle reale 实抄 正常",
     estimated="e s f est estimate estimation substitute substituted interpolated estimado estimada estimé estimée "
     "stimato stimata geschat geschätzt ersatzwert 估抄 估算",

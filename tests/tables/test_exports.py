@@ -30,6 +30,8 @@ def test_units_in_a_title_or_a_channels_name(save, readings, expect_readings):
     power = readings.assign(value=kwh * 2, type="Active Import Interval (kW)")
     expect_readings(pd.concat([power, power.assign(type="Active Export Interval (kW)")]))
     expect_readings(readings.assign(**{"power (MW)": kwh / 500}))
+    expect_readings(readings.assign(value=kwh * 2000, unit="W"))
+    expect_readings(readings.assign(value=kwh, unit="Flat 3"))
 
 
 def test_gas_is_no_electricity(readings, expect_readings):
@@ -173,6 +175,18 @@ def test_months_in_other_languages(months, save, read):
     )
 
 
+def test_a_row_of_sums_or_means_is_no_customer_in_any_language(save, read):
+    path = save("id,label,2013-01,2013-02", "1,0,1,2", "2,1,5,2", "Anna,0,7,1", "Összesen,,6,4", "Átlag,,3,2")
+    assert list(read(path, "labelled").series.ids) == ["1", "2", "Anna"]
+
+
+def test_midnight_at_the_end_of_its_date_and_a_footer(save, readings, expect_readings):
+    times = readings.pop("timestamp")
+    table = readings.assign(date=times.dt.date, time=(times + HALF_HOUR).dt.strftime("%H:%M"))
+    expect_readings(table[::-1])
+    expect_readings(save(table[["customer_id", "date", "time", "kwh"]].to_csv(index=False), "Exported by,Ann"))
+
+
 def test_spanish_dates_and_times(readings, expect_readings):
     text = readings["timestamp"].dt.strftime("%d de enero de %Y %I:%M %p")
     expect_readings(readings.assign(timestamp=text.str.replace("AM", "a. m.").str.replace("PM", "p.\u00a0m.")))
@@ -243,6 +257,6 @@ def test_every_file_sheet_and_column_is_used_or_named(tmp_path, save, check):
     found = check(tmp_path)
     assert (found["total_kwh"], found["columns"]) == (
         3,
-        {"customer_id": ["customer_id"], "time": ["date"], "kwh": ["kwh"]},
+        {"customer_id": ["customer_id"], "timestamp": ["date"], "kwh": ["kwh"]},
     )
     assert all(name in str(found["notes"]) for name in ("Weather", "other.csv", "README.md", "Inspector", "Pivot"))

@@ -1,6 +1,8 @@
 """Bad input ends in one line that names the file, the cause and the way out."""
 
 import gzip
+import subprocess
+import sys
 import zipfile
 
 import openpyxl
@@ -45,13 +47,6 @@ def test_bad_text(lines, words, save, refusal):
     assert all(word in message for word in ["data.csv", *words]), message
 
 
-def test_the_way_out_works(save, check):
-    assert check(save(HEADER, "1,01/02/2013,1", "1,02/02/2013,1"), "day_first=true")["first"] == "2013-02-01"
-    assert check(save(HEADER, '1,2013-01-01,"1,234"'), "decimal=point")["total_kwh"] == 1234
-    assert check(save(HEADER, *JANUARY, "1,2031-01-29,1"), "stray_dates=drop")["last"] == "2013-01-28"
-    assert check(save(HEADER, "Zoé,2013-01-01,1", encoding="cp1252"), "encoding=cp1252")["customers"] == 1
-
-
 def test_bombs(tmp_path, refusal):
     content = f"{HEADER}\n".encode() + b"1,2013-01-01,1\n" * 3_000_000
     (tmp_path / "a.gz").write_bytes(gzip.compress(content, 4))
@@ -71,6 +66,17 @@ def test_a_file_cut_short(suffix, tmp_path, readings, refusal):
     getattr(readings, {"parquet": "to_parquet", "xlsx": "to_excel"}.get(suffix, "to_csv"))(path)
     path.write_bytes(path.read_bytes()[:-200])
     assert f"{path} cannot be read" in refusal("check", path)
+
+
+def test_a_refusal_early_in_a_long_file_ends_the_process(tmp_path):
+    """The parser reads ahead in a thread of its own, which must not outlive the refusal."""
+    rows = "".join(f"{number},2013-01-01,none at all\n" for number in range(50_000))
+    (tmp_path / "a.gz").write_bytes(gzip.compress(f"{HEADER}\n{rows * 20}".encode(), 1))
+    script = (
+        "from datamodules.tables.cells import delimited as d; d.BLOCK = 1 << 18; import meterhound.cli as c; c.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "check", tmp_path / "a.gz"], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
 
 
 def test_no_part_is_skipped_in_silence(tmp_path, save, refusal):

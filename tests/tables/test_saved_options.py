@@ -29,11 +29,17 @@ def test_units_and_decimals(saved, typed, header, cell, kwh, save):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
-@pytest.mark.parametrize("saved", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("saved", ["cp1252", "utf-16", "gb18030"])
 def test_encoding(saved, encoding, save):
-    if (saved, encoding) != ("utf-16", "cp1252"):
-        path = save("id,date,kwh", "Müller,2013-01-01,1", encoding=encoding)
-        assert list(scored(path, f"encoding={saved}").ids) == ["Müller"]
+    path = save("id,date,kwh", "Müller,2013-01-01,1", encoding=encoding)
+    assert list(scored(path, f"encoding={saved}").ids) == ["Müller"]
+
+
+@pytest.mark.parametrize("saved", ["separator=tab", "columns.kwh=2", "year_first=true", "files.alarms=*.csv"])
+def test_options_for_another_shape_of_file(saved, save, tmp_path):
+    save("id,date,kwh", *(f"1,{day}-01-13,5" for day in range(10, 20)))
+    series = scored(tmp_path, saved)
+    assert (str(series.times[0]), series.values[0, :, 0].tolist()) == ("2013-01-10", [5] * 10)
 
 
 @pytest.mark.parametrize("saved", ["true", "false"])

@@ -107,6 +107,11 @@ def test_a_change_that_keeps_size_and_time_is_seen(save, read, cache_folder):
     assert read(path, "monthly", "unit=MWh").series.values[0, 0, 0] == 2000
 
 
+def test_equal_files_with_no_id_stay_two_meters(save, read, cache_folder):
+    for name in ("a", "b"):
+        assert list(read(save("date,kwh", "2013-01-01,1", name=f"{name}.csv"), "monthly").series.ids) == [name]
+
+
 def test_the_cache_is_bounded_and_may_break(save, read, cache_folder, monkeypatch):
     monkeypatch.setattr(cache, "MAX_ENTRIES", 2)
     for value in range(4):

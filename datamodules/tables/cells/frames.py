@@ -1,6 +1,7 @@
 """Tables whose columns have types: Parquet files and DataFrames."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import pandas as pd
 import pyarrow as pa
@@ -20,6 +21,7 @@ def parquet_sheet(file: File, options: ReadOptions) -> Sheet:
             for batch in parquet.iter_batches(rows or BATCH_CELLS // len(names), columns=list(names.values())):
                 yield {place: batch.column(name) for place, name in names.items()}
 
+    @cache
     def sample(place: int) -> list[str]:
         cells = next(batches([place], SAMPLE_ROWS), None) if names[place] else None
         return list(map(cell_text, cells[place].to_pylist())) if cells else []
@@ -49,6 +51,7 @@ def frame_sheet(frame: pd.DataFrame, name: str, options: ReadOptions) -> Sheet:
         for start in range(0, len(frame), rows):
             yield {place: _arrow(frame.iloc[start : start + rows, place]) for place in places}
 
+    @cache
     def sample(place: int) -> list[str]:
         return list(map(cell_text, _arrow(frame.iloc[:SAMPLE_ROWS, place]).to_pylist()))
 

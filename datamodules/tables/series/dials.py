@@ -70,13 +70,13 @@ def energy_between(
     return energy, np.nansum(steps, axis=-1)
 
 
-def are_cumulative(meter: np.ndarray, time: np.ndarray, value: np.ndarray) -> bool | None:
-    """Whether these readings are a register's, which seldom falls. None where they are too few to tell."""
+def are_cumulative(meter: np.ndarray, time: np.ndarray, value: np.ndarray, least: int) -> bool | None:
+    """Whether these readings are a register's, which seldom falls. None with `least` falls or fewer to go by."""
     order = np.lexsort((time, meter))
     order = order[~np.isnan(value[order])]
     steps = np.diff(value[order])[(np.diff(meter[order]) == 0) & (np.diff(time[order]) > 0)]
     falls, rises = (steps < 0).sum(), (steps > 0).sum()
-    if falls > max(10, 0.3 * (falls + rises)):
+    if falls > max(least, 0.3 * (falls + rises)):
         return False
     changes = (np.abs(np.diff(steps)) > 0.05 * np.abs(steps[1:])).sum()
-    return True if rises >= 40 and falls <= 0.02 * rises and changes > 0.5 * rises else None
+    return True if rises >= 4 * least and falls <= 0.02 * rises and changes > 0.5 * rises else None

@@ -60,7 +60,7 @@ def stamps_of(layout: Layout, cells: Cells) -> tuple[np.ndarray, list[Stamp]]:
         places, days = distinct(cells[roles["date"]])
         first = places.astype(np.int64)[:, None] * len(times)
         return first + np.arange(len(times)), [(day, time, "") for day in days for time in times]
-    places, times = distinct(cells[roles["time"]])
+    places, times = distinct(cells[roles["timestamp"]])
     if "date" not in roles and "end" not in roles:
         return places[:, None], [("", time, "") for time in times]
     other_places, others = distinct(cells[roles["date" if "date" in roles else "end"]])

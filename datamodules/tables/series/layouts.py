@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from datamodules.errors import InputError
-from datamodules.tables.cells.headers import Header, forms_of
+from datamodules.tables.cells.headers import Header, forms_of, without_unit
 from datamodules.tables.cells.sheet import Sheet
 from datamodules.tables.model import REGISTERS
 from datamodules.tables.notes import listed
@@ -23,10 +23,11 @@ from datamodules.tables.vocabulary import DIAL, plain
 
 CHANNELS = ("kwh", "export_kwh", *REGISTERS)
 MULTIPLIER = "multiplier"
-_SAME_CHANNEL = {"import_peak": ("peak_kwh",), "import_valley": ("valley_kwh",)}
+_SAME_CHANNEL = {"import_peak": ("peak_kwh",), "import_flat": ("shoulder_kwh",), "import_valley": ("valley_kwh",)}
 _ENERGY = re.compile(r"usage|consum|consomm|energ|verbr[au]|f[oö]rbruk|kulutus|电量")
 _NO_ENERGY = re.compile(r"pri[cxj]|preis|cost|charge|amount|rate|per\b|/ ?[km]?wh|[$€£%]|avg|average|max|min|电费|价")
 _PER_METER = " If each column is a meter, set id_from=header; if the file is one, id_from=file."
+_MEASURES = {"l", "phase", "t", "rate", "tariff", "register", "channel", "ch", "temp", "v", "u", "i", "p", "q", "value"}
 _NUMERIC = ("number", "count", "code")
 
 
@@ -73,12 +74,22 @@ def _present(**places: int | None) -> dict[str, int]:
     return {role: place for role, place in places.items() if place is not None}
 
 
+def _days(sheet: Sheet, *others: str) -> list[int]:
+    """Of the first few columns that no date or time heads, those that hold days, or these other kinds."""
+    header = sheet.header
+    places = _free(sheet, *header.dates, *header.clocks, *header.numbered)[:20]
+    return [place for place in places if place == header.find("date") or kind_of(sheet, place) in ("day", *others)]
+
+
 def recognise(sheet: Sheet, options: ReadOptions, qualifiers: Qualifiers) -> Layout:
     header = sheet.header
-    key = header.require("customer_id") if header.absent and not options.id_from else header.find("customer_id")
-    if len(header.clocks) > 1 or (header.numbered and "date" in header and "kwh" not in header):
+    if header.absent and not header.mapped("kwh"):
+        raise header.lacks("customer_id" if "customer_id" not in header else "kwh")
+    key = header.find("customer_id")
+    numbered = header.numbered and all(is_total(header.names[at]) for at in [header.find("kwh")] if at is not None)
+    if len(header.clocks) > 1 or (numbered and (key is not None or "date" in header) and _days(sheet)):
         layout = _row_per_day(sheet, key, options)
-    elif len(header.dates) > (1 if "kwh" in header else 0) and (key is not None or len(header.dates) > 2):
+    elif len(header.dates) > (1 if "kwh" in header else 0) and (key is not None or not _days(sheet, "moment")):
         layout = _column_per_period(sheet, header.require("customer_id"))
     else:
         layout = _row_per_reading(sheet, key, options)
@@ -111,10 +122,11 @@ def _refuse_possible_ids(sheet: Sheet, layout: Layout, unused: list[int]) -> Non
     suspects = [
         place
         for place in unused
-        if kind_of(sheet, place) in ("word", "code", "count")
+        if not _NO_ENERGY.search(folded(header.names[place]))
+        and kind_of(sheet, place) in ("word", "code", "count")
         and (repeats(sheet, [place]) or not header.is_unnamed(place))
     ]
-    if suspects or repeats(sheet, [layout.roles.get(role) for role in ("date", "time", "channel", "unit")]):
+    if suspects or repeats(sheet, [layout.roles.get(role) for role in ("date", "timestamp", "channel", "unit")]):
         raise header.lacks("customer_id", " If the file is one meter's, set id_from=file.")
 
 
@@ -132,6 +144,12 @@ def _value_columns(sheet: Sheet, free: list[int]) -> dict[str, list[int]]:
     imports = [place for name, place in places.items() if not name.startswith("export")]
     if not imports and len(others) == 1:
         return {"kwh": others} | columns
+    if not imports and len(others) > 1 and "customer_id" in header:
+        names = [header.names[place] for place in others]
+        raise InputError(
+            f"{header.where}: {listed(names)} all hold energy. Name one, or all that are to be added: "
+            f"{option(f'columns.kwh=[{names[0]},{names[1]}]')}."
+        )
     if imports and others and not _add_up(sheet, imports, others):
         first, second = header.names[imports[0]], header.names[others[0]]
         both = f"columns.kwh=[{first},{second}]"
@@ -145,7 +163,7 @@ def _value_columns(sheet: Sheet, free: list[int]) -> dict[str, list[int]]:
 def _could_be_energy(sheet: Sheet, place: int) -> bool:
     name = folded(sheet.header.names[place])
     unit = unit_in(name)
-    named = unit not in POWER if unit else bool(_ENERGY.search(name)) and not mentions_other_unit(name)
+    named = unit not in POWER if unit else bool(_ENERGY.search(name) or flow_in(name)) and not mentions_other_unit(name)
     other = _NO_ENERGY.search(name) or DIAL.search(forms_of(name)[1]) or flow_in(name) == "ignore"
     return named and not other and kind_of(sheet, place) in _NUMERIC
 
@@ -156,6 +174,8 @@ def _add_up(sheet: Sheet, some: list[int], others: list[int]) -> bool:
         [read_number(text, "point", "") if is_number(text) else 0 for text in sheet.sample(at)]
         for at in (*some, *others)
     ]
+    if len(numbers) < 3 or not np.any(numbers):
+        return False
     return np.allclose(np.sum(numbers[: len(some)], axis=0), np.sum(numbers[len(some) :], axis=0), 0.01, 0.002)
 
 
@@ -168,7 +188,7 @@ def _row_per_reading(sheet: Sheet, key: int | None, options: ReadOptions) -> Lay
     dial = any(DIAL.search(forms_of(name)[1]) for name in names)
     free = [place for place in free if not any(place in places for places in channels.values())]
     times = time_columns(sheet, free, key, dial if options.cumulative is None else options.cumulative)
-    roles = _present(customer_id=key, date=times.day, time=times.time, end=times.end)
+    roles = _present(customer_id=key, date=times.day, timestamp=times.time, end=times.end)
     clock = Clock(
         cer=sheet.standard == "CER",
         months=times.time == header.find("month"),
@@ -177,7 +197,7 @@ def _row_per_reading(sheet: Sheet, key: int | None, options: ReadOptions) -> Lay
     )
     energy = not all(name.startswith("export") for name in channels)
     meters = [] if key is not None else _meter_columns(sheet, [at for at in free if at not in roles.values()])
-    like_ids = all(re.search(r"\d", header.names[at]) and not _ENERGY.search(folded(header.names[at])) for at in meters)
+    like_ids = _like_ids([folded(header.names[place]) for place in meters])
     if meters and (by_header or (len(meters) > 1 and like_ids and not header.absent and all(map(is_total, names)))):
         return Layout("a column per meter", clock, {"kwh": meters}, roles, column_meters=True)
     if energy and not (meters and names and all(map(is_total, names)) and options.id_from is None):
@@ -191,6 +211,13 @@ def _row_per_reading(sheet: Sheet, key: int | None, options: ReadOptions) -> Lay
     raise header.lacks("customer_id" if energy else "kwh", _PER_METER * (len(meters) > 1 or energy))
 
 
+def _like_ids(names: list[str]) -> bool:
+    """As `MT_001` and `meter 2` are, but not a meter's phases or registers."""
+    words = {re.sub(r"[\W\d_]+", "", without_unit(name)) for name in names}
+    measures = words & _MEASURES or any(_ENERGY.search(name) or mentions_other_unit(name) for name in names)
+    return not measures and all(re.search(r"\d{3}" if words == {""} else r"\d", name) for name in names)
+
+
 def _meter_columns(sheet: Sheet, free: list[int]) -> list[int]:
     named = [at for at in free if not (sheet.header.is_unnamed(at) or is_total(sheet.header.names[at]))]
     return [place for place in named if kind_of(sheet, place) in (*_NUMERIC, "nothing")]
@@ -199,7 +226,7 @@ def _meter_columns(sheet: Sheet, free: list[int]) -> list[int]:
 def _row_per_day(sheet: Sheet, key: int | None, options: ReadOptions) -> Layout:
     header = sheet.header
     columns = header.clocks if len(header.clocks) > 1 else header.numbered
-    dated = [place for place in _free(sheet, key, *columns) if kind_of(sheet, place) == "day"]
+    dated = _days(sheet)
     day = dated[0] if len(dated) == 1 and "date" not in header else header.require("date", "timestamp")
     roles = _present(customer_id=key, date=day)
     if columns is header.numbered:

@@ -10,18 +10,19 @@ import numpy as np
 from datamodules.errors import InputError
 from datamodules.tables.cells.sheet import Cells, Sheet
 from datamodules.tables.options import ReadOptions, option
+from datamodules.tables.series.time_columns import repeats
 from datamodules.tables.values.units import KWH_PER_UNIT, POWER, mentions_other_unit, unit_called, unit_in
 from datamodules.tables.values.words import distinct, is_blank, meanings
 from datamodules.tables.vocabulary import plain
 
 _WORDS = {
-    "unit": ("ignore",),
+    "unit": (*KWH_PER_UNIT, "ignore"),
     "commodity": ("electricity", "other_commodity", "ignore"),
     "channel": ("use", "export", "ignore"),
     "quality": ("actual", "estimated", "missing", "ignore"),
 }
 _WAYS_OUT = {
-    "unit": ("ignore",),
+    "unit": ("kwh", "wh", "kw", "ignore"),
     "commodity": ("electricity", "ignore"),
     "channel": ("use", "export", "ignore"),
     "quality": ("actual", "estimated"),
@@ -31,14 +32,16 @@ _FLOWS = {
     "export": re.compile(r"export|inje[ck]t|generat|einspeis|teruglever|feedin|surplus|反向|发电"),
     "use": re.compile(r"import|consum|offtake|afname|bezug|verbr[au]|generalsupply|controlledload|正向"),
 }
-_ESTIMATED = re.compile(r"stim[aé]|sch[aä]t|substitut|ersatz|估")
+_ESTIMATED = re.compile(r"estim[aé]|stimat|sch[aä]tz|geschat|substitut|ersatz|估")
 _MEASURED = re.compile(r"actual|real|measured")
 _QUALITY = re.compile(r"qualit|calidad|kwalit|laatu|kvalit|质量")
 _CHANNEL = re.compile(r"register|channel|stream|flow")
+_REGISTER = re.compile(r"register(id|no|number|code|name)?|channel(id|no|number|code|name)")
 _GENERIC = re.compile(
     r"((read(ing)?|energy|service|fuel|data|validation|meter|product|supply|usage|record)?"
     r"(type|status|flag|kind|method|source|code)?|typ|tipo|medium|utility|类型)"
 )
+_BESIDE_COMMODITY = re.compile(r"usage|consumption|supply|meter|service|verbrauch|verbruik")
 _FEW = 12  # distinct cells in a column of flags
 
 
@@ -79,22 +82,29 @@ class Qualifiers:
                 return "estimated" if (self._yes_no[word] == "yes") == (asks == [_ESTIMATED]) else "actual"
             spelled = "estimated" if _ESTIMATED.search(word) else None
             return known.get(word) or known.get(re.sub(r"(?<=^[aesf])\d\d$", "", word)) or spelled
-        return known.get(word)
+        return known.get(word) or known.get(_BESIDE_COMMODITY.sub("", word))
 
     def find(self, sheet: Sheet, free: Collection[int], roles: Collection[str]) -> dict[str, int]:
         """The column of each role that the sheet has."""
         named = {role: sheet.header.find(role) for role in _WORDS if role in roles or sheet.header.mapped(role)}
         found = {role: place for role, place in named.items() if place is not None and place in free}
+        if "unit" in found and plain(sheet.header.names[found["unit"]]) == "unit" and not sheet.header.mapped("unit"):
+            cells = sheet.sample(found["unit"])
+            if cells and not any(self._meaning("unit", text) in KWH_PER_UNIT for text in cells):
+                del found["unit"]  # a flat, say
         for place in (place for place in free if place not in found.values()):
             name, texts = sheet.header.names[place], {text for text in sheet.sample(place) if not is_blank(text)}
             if len(texts) <= _FEW and not unit_in(name):
-                role = next((role for role in roles if self._fits(role, name, texts - {name})), None)
+                role = next((role for role in roles if self._fits(role, sheet, place, texts - {name})), None)
                 found |= {role: place} if role and role not in found else {}
         return found
 
-    def _fits(self, role: str, header: str, texts: set[str]) -> bool:
+    def _fits(self, role: str, sheet: Sheet, place: int, texts: set[str]) -> bool:
+        header = sheet.header.names[place]
         name, words = plain(header), [self._meaning(role, text, header) for text in texts]
         if role == "quality" and (_ESTIMATED.search(name) or _QUALITY.search(name) or _MEASURED.fullmatch(name)):
+            return True
+        if role == "channel" and _REGISTER.fullmatch(name) and texts and repeats(sheet, [place]):  # and so no dial
             return True
         if not words or None in words:
             return False
@@ -153,11 +163,9 @@ class Qualifiers:
             if len(seen) > 10 * _FEW:  # names or addresses
                 continue
             seen.update(distinct(cells[place])[1][: 20 * _FEW])
-            flags = {plain(text) for text in seen}
+            name = sheet.header.names[place]
             for text in sorted(seen):
-                lettered = plain(text) == "e" and len(flags) > 1 and flags <= {"", *"aersfn"}
-                if role := "quality" if lettered else self._telling_role(text):
-                    name = sheet.header.names[place]
+                if role := self._telling_role(text) or _telling_letter(text, seen, name):
                     raise InputError(
                         f"{sheet.where(place)} holds {text!r}, which could change what its rows mean. "
                         f"Set {option(f'columns.{role}={name}')}, or pass it over with columns.ignore={name}."
@@ -167,7 +175,17 @@ class Qualifiers:
         word = plain(text)
         if word in KWH_PER_UNIT.keys() - {"w"} or (len(word) > 3 and unit_called(text)):
             return "unit"
-        if len(word) > 2 or not word.isascii():
-            telling = {"commodity": "other_commodity", "channel": "export", "quality": "estimated"}
-            return next((role for role, meaning in telling.items() if self._known[role].get(word) == meaning), None)
+        if (len(word) > 2 or not word.isascii()) and text != "EST":  # the time zone
+            telling = {"commodity": "other_commodity", "quality": "estimated"}
+            role = next((role for role, meaning in telling.items() if self._meaning(role, text) == meaning), None)
+            return role or ("channel" if self._known["channel"].get(word) == "export" else None)
         return None
+
+
+def _telling_letter(text: str, column: set[str], header: str) -> str | None:
+    """The role of a column of single letters, such as A and E, or E and G."""
+    letter, letters, generic = plain(text), set(map(plain, column)), _GENERIC.fullmatch(plain(header))
+    if letter == "g" and letters - {""} == {"e", "g"}:
+        return "commodity"
+    estimate = letter == "e" or (letter in ("s", "f") and generic and "a" in letters)
+    return "quality" if estimate and len(letters) > 1 and letters <= {"", *"aersfn"} else None

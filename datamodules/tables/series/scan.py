@@ -1,5 +1,6 @@
 """One pass over the table of readings: its rows go to disk, and its meters and times are numbered."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
@@ -14,9 +15,10 @@ from datamodules.errors import InputError
 from datamodules.tables.cells.sheet import Cells, Sheet
 from datamodules.tables.notes import Notes
 from datamodules.tables.options import ReadOptions, option
+from datamodules.tables.series.amounts import Amounts, summary_rows
 from datamodules.tables.series.keys import JOINT, Stamp, meters_of, stamps_of
 from datamodules.tables.series.layouts import MULTIPLIER, Clock, Layout, recognise
-from datamodules.tables.series.qualifiers import Qualifiers, Verdict
+from datamodules.tables.series.qualifiers import Qualifiers
 from datamodules.tables.series.rows import (
     VERSION,
     Codebook,
@@ -29,11 +31,11 @@ from datamodules.tables.series.rows import (
     used_kwh,
 )
 from datamodules.tables.side.attributes import read_attributes
-from datamodules.tables.values.numbers import NumberReader
-from datamodules.tables.values.units import KWH_PER_UNIT, POWER, unit_in
+from datamodules.tables.values.units import POWER
 from datamodules.tables.values.words import as_text, clean_id, distinct, encoded, is_blank, is_total
 
 ESTIMATES = "estimated readings, left as gaps"
+_YEAR = re.compile(r"\d{4}|[-/. ]\d\d")
 SAMPLED_METERS = 64
 SAMPLED_ROWS = 1 << 19
 
@@ -64,6 +66,7 @@ class Scan:
         self.unused: dict[str, None] = {}
         self.clock, self.cumulative, self.power = Clock(), False, False
         self._qualifiers, self._where = Qualifiers(options), ""
+        self._summaries: list[str] = []  # ids of rows that turned out to be totals
         self._kind: tuple[bool, ...] = ()
 
     @property
@@ -96,7 +99,7 @@ class Scan:
         key = layout.roles.get("customer_id")
         self._where = sheet.header.where if key is None else sheet.where(key)
         self._qualifiers.units.clear()
-        numbers = NumberReader(self.options, self.notes, sheet.comma_separated)
+        amounts = Amounts(sheet, layout, self.options, self.notes)
         repeated = [place for role, place in layout.roles.items() if role != MULTIPLIER] + layout.watched
         described: list[pa.Table] = []
         with (
@@ -106,7 +109,7 @@ class Scan:
             for cells in ahead:
                 if count := len(cells[layout.used[0]]):
                     self._qualifiers.watch(sheet, layout.watched, cells)
-                    self._store(sheet, layout, cells, numbers)
+                    self._store(sheet, layout, cells, amounts)
                     on_rows(count)
                 if layout.attributes and key is not None:
                     described.append(
@@ -114,28 +117,18 @@ class Scan:
                     )
                     if sum(map(len, described[1:])) > len(described[0]):
                         described = [_distinct_rows(described)]
-        numbers.finish()
-        self._agree(sheet, layout)
+        amounts.numbers.finish()
+        self._agree(sheet, layout, amounts)
         self._report(sheet, layout)
         if described:
             table = _distinct_rows(described)
             cells = {int(name): table[name].combine_chunks() for name in table.column_names}
-            self.attributes.append(read_attributes(sheet, cells, layout.attributes, numbers, self.options, self.notes))
+            attributes = read_attributes(sheet, cells, layout.attributes, amounts.numbers, self.options, self.notes)
+            self.attributes.append(attributes[~attributes["customer_id"].isin(self._summaries)])
 
-    def _unit(self, sheet: Sheet, column: int, in_rows: str | None = None) -> str:
-        stated = in_rows or unit_in(sheet.header.names[column]) or sheet.unit_above()
-        unit = (
-            stated if sheet.standard == "NEM12" else self.options.choose("unit", stated if not sheet.standard else None)
-        ) or "kwh"
-        if self.options.unit not in (None, unit):
-            self.notes.name(
-                f"sheets read in {unit}, as they state, and not in {self.options.unit}", [sheet.title or "all"]
-            )
-        return unit
-
-    def _agree(self, sheet: Sheet, layout: Layout) -> None:
+    def _agree(self, sheet: Sheet, layout: Layout, amounts: Amounts) -> None:
         column = next(iter(layout.channels.values()))[0]
-        self.power = self._unit(sheet, column, next(iter(self._qualifiers.units), None)) in POWER
+        self.power = amounts.unit(column, next(iter(self._qualifiers.units), None)) in POWER
         own_meter = "customer_id" not in layout.roles and not layout.column_meters
         ends = layout.clock.side == "end" and not layout.clock.exact
         kind = (layout.cumulative, self.power, layout.clock.cer, ends, "customer_id" in layout.roles, own_meter)
@@ -159,42 +152,29 @@ class Scan:
             self.columns[role] |= dict.fromkeys(sheet.header.names[place] for place in places)
         self.unused |= dict.fromkeys(sheet.report(layout.used, "readings", self.notes))
 
-    def _values(self, sheet: Sheet, layout: Layout, cells: Cells, numbers: NumberReader) -> dict[str, np.ndarray]:
-        """By channel, [rows, readings in a row] as written."""
-        places = [place for places in layout.channels.values() for place in places]
-        columns = dict(zip(places, numbers.read((sheet.where(at), cells[at]) for at in places), strict=True))
-        width, values = max(map(len, layout.channels.values())), {}
-        for name, places in layout.channels.items():
-            own = [columns[place] for place in places]
-            own += [np.full(len(own[0]), np.nan)] * (width - len(own)) if width > 1 else []
-            values[name] = own[0][:, None] if width == 1 else np.stack(own, axis=1)
-        return values
-
-    def _in_kwh(self, sheet: Sheet, columns: list[int], values: np.ndarray, verdict: Verdict) -> np.ndarray:
-        scale = np.resize([KWH_PER_UNIT[self._unit(sheet, column)] for column in columns], values.shape[1])
-        typed = self.options.unit and not self.options.is_saved("unit") and sheet.standard != "NEM12"
-        if verdict.scale.ndim and not typed:
-            scale = np.where(np.isnan(verdict.scale[:, None]), scale, verdict.scale[:, None])
-        return values if (scale == 1).all() else values * scale
-
-    def _store(self, sheet: Sheet, layout: Layout, cells: Cells, numbers: NumberReader) -> None:
-        places, texts = meters_of(sheet, layout, cells, self.options)
+    def _store(self, sheet: Sheet, layout: Layout, cells: Cells, amounts: Amounts) -> None:
+        values, (places, texts) = amounts.as_written(cells), meters_of(sheet, layout, cells, self.options)
         meter = self.meters.encode(texts).take(places)
+        if layout.clock.declared:
+            worded = np.array([not any(map(str.isdigit, text)) for text in texts])[places[:, 0]]
+            summaries = summary_rows(values["kwh"], worded)
+            self._summaries += [self.meters.cleaned[code] for code in meter[summaries, 0] if code >= 0]
+            meter[summaries] = -1
         places, stamps = stamps_of(layout, cells)
         codes = self.stamps.encode(stamps)
-        time_column = layout.roles.get("date", layout.roles.get("time"))
+        time_column = layout.roles.get("date", layout.roles.get("timestamp"))
         origin = f"{sheet.header.where}, header" if time_column is None else sheet.where(time_column)
         self.origins += [origin] * (len(self.stamps.cleaned) - len(self.origins))
-        time, values = codes.take(places), self._values(sheet, layout, cells, numbers)
+        time = codes.take(places)
         placed = (meter >= 0) & (time >= 0)
         valued = ~np.logical_and.reduce([np.isnan(channel) for channel in values.values()])
         verdict = self._qualifiers.judge(sheet, layout.roles, cells, (placed & valued).any(axis=1))
-        values = {name: self._in_kwh(sheet, layout.channels[name], values[name], verdict) for name in values}
+        values = {name: amounts.scaled(name, values[name], verdict.scale) for name in values}
         if (column := layout.roles.get(MULTIPLIER)) is not None:
-            values[MULTIPLIER] = numbers.read([(sheet.where(column), cells[column])])[0][:, None]
+            values[MULTIPLIER] = amounts.numbers.read([(sheet.where(column), cells[column])])[0][:, None]
         if (column := layout.roles.get(VERSION)) is not None:
-            places, texts = distinct(cells[column])
-            values[VERSION] = self.versions.encode(texts).take(places)[:, None]
+            versions, texts = distinct(cells[column])
+            values[VERSION] = self.versions.encode(texts).take(versions)[:, None]
 
         def flat(part: np.ndarray) -> np.ndarray:
             return np.broadcast_to(part[:, None] if part.ndim == 1 else part, valued.shape).ravel()
@@ -207,6 +187,9 @@ class Scan:
                 "Fill both in on every row; merged cells leave all rows but the first empty."
             )
         kept, listed = flat(valued), flat(placed)
+        if not kept.all():  # a footer such as `Rows:,72` names no customer
+            dated = np.array([bool(_YEAR.search(day or moment)) for day, moment, _ in stamps])
+            listed = listed & (kept | flat(dated[places]))
         if verdict.foreign.any():
             self.notes["readings that are no active electrical energy, not read"] += int(
                 (kept & flat(verdict.foreign)).sum()

@@ -30,6 +30,16 @@ def _text(stamp: Stamp) -> str:
     return time or day
 
 
+def _midnight_last(stamps: list[Stamp]) -> list[Stamp]:
+    """Where a day's rows run from 00:30 to 00:00 under one date, that midnight is the day's end."""
+    first = next((day for day, _, _ in stamps if day), None)
+    minutes = [clock_minutes(time) for day, time, _ in stamps if day == first]
+    ordered = sorted(filter(None, minutes))
+    if len(minutes) < 24 or minutes not in ([*ordered, 0], [0, *ordered[::-1]]):
+        return stamps
+    return [(day, "24:00" if clock_minutes(time) == 0 else time, end) for day, time, end in stamps]
+
+
 def _cer_moments(texts: list[str]) -> Moments:
     day, slot = np.divmod(np.array([int(text) if text.isdecimal() and len(text) < 9 else 0 for text in texts]), 100)
     long_day = np.isin(day, _CER_LONG_DAYS)
@@ -69,7 +79,7 @@ def _moments(scan: Scan) -> tuple[Moments, list[str], bool]:
             return _numbered_moments(scan, numbers, options), [" ".join(stamp).strip() for stamp in stamps], True
         clocks = [f"{number // 100}:{number % 100:02}" for number in numbers]  # as in 0030 and 2400
         stamps = [(day, clock, "") for (day, _, _), clock in zip(stamps, clocks, strict=True)]
-    texts = list(map(_text, stamps))
+    texts = list(map(_text, _midnight_last(stamps)))
     if scan.clock.cer:
         return _cer_moments(texts), texts, True
     return read_dates(texts, options, scan.origins.__getitem__, scan.clock.months), texts, scan.clock.exact

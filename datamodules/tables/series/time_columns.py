@@ -78,7 +78,7 @@ def time_columns(sheet: Sheet, free: Collection[int], key: int | None, cumulativ
     time, day = header.find(*TIMES), header.find("date")
     dated = [place for place in free if place != time and kind(place) in ("moment", "day")]
     if time is None and (time := likeliest(dated)) is None:
-        raise header.lacks("timestamp")
+        raise header.lacks("timestamp", " If each column is a day or a month, head it as 2013-01-31 or 2013-01.")
     if day in (None, time):
         day = None
         if kind(time) in ("clock", "count") and time != header.find("month"):

@@ -15,6 +15,7 @@ _WEEKDAY = r"(?:[^\W\d_]{2,}\.?,? )?"
 _CLOCK = r"(\d\d?)[:h](\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.? ?m\.?|uhr)?"
 _TIME = re.compile(rf"(.*?)(?:[ t:_]|(?<=日)) *{_CLOCK} ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?")
 _COMPACT_TIME = re.compile(r"^((?:19|20)\d{6})t?(\d\d)(\d\d)(?:\d\d)?(z?)$")
+_DOTTED_TIME = re.compile(r"(?<=\d\d) (\d\d?)\.(\d\d)(?:\.00)?$")
 _DAYS = tuple(
     re.compile(pattern)
     for pattern in (
@@ -85,6 +86,7 @@ def _seconds(hour: str, minute: str, second: str | None, half: str | None) -> fl
 
 def read_date(text: str) -> Written | None:
     text = _COMPACT_TIME.sub(r"\1 \2:\3\4", unicodedata.normalize("NFKC", text).strip().lower().removeprefix("'"))
+    text = _DOTTED_TIME.sub(r" \1:\2", text)
     if re.fullmatch(r"1\d{9}(\d{3})?", text):  # Unix time
         day, seconds = divmod(int(text[:10]), DAY)
         return Written(day, day, False, seconds, 0)
