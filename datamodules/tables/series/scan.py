@@ -18,7 +18,7 @@ from datamodules.tables.options import ReadOptions, option
 from datamodules.tables.series.amounts import Amounts, summary_rows
 from datamodules.tables.series.keys import JOINT, Stamp, meters_of, stamps_of
 from datamodules.tables.series.layouts import MULTIPLIER, Clock, Layout, recognise
-from datamodules.tables.series.qualifiers import Qualifiers
+from datamodules.tables.series.qualifiers import Qualifiers, Verdict
 from datamodules.tables.series.rows import (
     VERSION,
     Codebook,
@@ -34,8 +34,9 @@ from datamodules.tables.side.attributes import read_attributes
 from datamodules.tables.values.units import POWER
 from datamodules.tables.values.words import as_text, clean_id, distinct, encoded, is_blank, is_total
 
+UNPLACED = "rows with no customer or time, such as totals, dropped"
 ESTIMATES = "estimated readings, left as gaps"
-_YEAR = re.compile(r"\d{4}|[-/. ]\d\d")
+_DATED = re.compile(r"\d{4}|[-/. ]\d\d")
 SAMPLED_METERS = 64
 SAMPLED_ROWS = 1 << 19
 
@@ -47,6 +48,11 @@ def _clean_stamp(stamp: Stamp) -> Stamp | None:
 
 def _grown(counts: np.ndarray, size: int) -> np.ndarray:
     return counts if len(counts) >= size else np.pad(counts, (0, 2 * size - len(counts)))
+
+
+def _flat(part: np.ndarray, readings: np.ndarray) -> np.ndarray:
+    """One value for each of [rows, readings in a row], from one for each row, for each column, or for all."""
+    return np.broadcast_to(part[:, None] if part.ndim == 1 else part, readings.shape).ravel()
 
 
 class Scan:
@@ -176,42 +182,51 @@ class Scan:
             versions, texts = distinct(cells[column])
             values[VERSION] = self.versions.encode(texts).take(versions)[:, None]
 
-        def flat(part: np.ndarray) -> np.ndarray:
-            return np.broadcast_to(part[:, None] if part.ndim == 1 else part, valued.shape).ravel()
-
-        rows = make_rows(flat(meter), flat(time), {name: flat(part) for name, part in values.items()}, self.dtype)
+        rows = make_rows(
+            _flat(meter, valued),
+            _flat(time, valued),
+            {name: _flat(values[name], valued) for name in values},
+            self.dtype,
+        )
         unplaced = int((valued & ~placed).any(axis=1).sum())
         if unplaced > max(5, 0.2 * len(valued)):
             raise InputError(
                 f"{sheet.header.where}: {unplaced:,} of {len(valued):,} rows have readings but no customer or no time. "
                 "Fill both in on every row; merged cells leave all rows but the first empty."
             )
-        kept, listed = flat(valued), flat(placed)
-        if not kept.all():  # a footer such as `Rows:,72` names no customer
-            dated = np.array([bool(_YEAR.search(day or moment)) for day, moment, _ in stamps])
-            listed = listed & (kept | flat(dated[places]))
-        if verdict.foreign.any():
-            self.notes["readings that are no active electrical energy, not read"] += int(
-                (kept & flat(verdict.foreign)).sum()
-            )
-            kept, listed = kept & ~flat(verdict.foreign), listed & ~flat(verdict.foreign)
-        dropped = {
-            "rows with no customer or time, such as totals, dropped": ~placed,
+        named = placed
+        if not valued.all():  # a footer such as `Rows:,72` names no customer
+            dated = np.array([bool(_DATED.search(day or moment)) for day, moment, _ in stamps])
+            named = placed & (valued | dated[places])
+        self._list_meters(_flat(meter, valued), named, valued, verdict)
+        self._spool(self._sifted(rows, valued, placed, verdict), next(iter(layout.channels)))
+        if layout.clock.declared:
+            self.weights[codes] = np.maximum(self.weights[codes], 1)
+
+    def _list_meters(self, meter: np.ndarray, named: np.ndarray, valued: np.ndarray, verdict: Verdict) -> None:
+        self.listed, self.exports = (_grown(flags, len(self.meters.cleaned)) for flags in (self.listed, self.exports))
+        named = _flat(named, valued) & ~_flat(verdict.foreign, valued)
+        self.listed[keep(meter, named)] = True
+        if verdict.export.any():
+            self.exports[meter[named & _flat(verdict.export, valued)]] = True
+
+    def _sifted(self, rows: np.ndarray, valued: np.ndarray, placed: np.ndarray, verdict: Verdict) -> np.ndarray:
+        """The measurements of electricity that have a customer and a time. The other readings are counted."""
+        kept = valued.ravel()
+        causes = {
+            "readings that are no active electrical energy, not read": verdict.foreign,
+            UNPLACED: ~placed,
             "readings marked as missing, left as gaps": verdict.missing,
             ESTIMATES: verdict.estimated,
         }
-        for cause, mask in dropped.items():
+        for cause, mask in causes.items():
             if mask.any():
-                lost, kept = kept & flat(mask), kept & ~flat(mask)
-                count = lost.reshape(valued.shape).any(axis=1).sum() if cause.startswith("rows") else lost.sum()
-                self.notes.drop(cause, count, used_kwh(rows[lost & ~flat(verdict.export)]).sum())
-        self.listed, self.exports = (_grown(flags, len(self.meters.cleaned)) for flags in (self.listed, self.exports))
-        self.listed[keep(flat(meter), listed)] = True
-        if verdict.export.any():
-            self.exports[flat(meter)[listed & flat(verdict.export)]] = True
-        self._spool(keep(rows, kept), next(iter(layout.channels)))
-        if layout.clock.declared:
-            self.weights[codes] = np.maximum(self.weights[codes], 1)
+                lost = kept & _flat(mask, valued)
+                count = lost.reshape(valued.shape).any(axis=1).sum() if cause == UNPLACED else lost.sum()
+                used = lost & ~_flat(verdict.export | verdict.foreign, valued)
+                self.notes.drop(cause, count, used_kwh(rows[used]).sum())
+                kept = kept & ~lost
+        return keep(rows, kept)
 
     def _spool(self, rows: np.ndarray, channel: str) -> None:
         self.weights = _grown(self.weights, len(self.origins))
