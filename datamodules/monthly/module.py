@@ -94,7 +94,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         channels = zip(DAILY_CHANNELS, np.isnan(tables.series.values).all(axis=(0, 1)), strict=True)
         stale = "line_loss" in tables.side and np.isnan(District(tables).balance[0][-30:]).mean() > 0.5
         return [
-            *["most of the last 30 days' line loss"] * stale,
+            *["most of the last 30 days' line loss"] * bool(stale),
             *(f"the {name} table" for name in OPTIONAL_TABLES if tables.table(name).empty),
             *(name for name in OPTIONAL_ATTRIBUTES if name not in tables.table("customers")),
             *(name for name, empty in channels if empty),
