@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import shlex
 from collections.abc import Iterable, Mapping
 from datetime import date
 from difflib import get_close_matches
@@ -172,4 +173,6 @@ class ReadOptions(BaseModel):
 
 def option(setting: str) -> str:
     """How a message names the option that is the way out."""
-    return f"--read {setting} (in training, +data.read.{setting})"
+    if re.fullmatch(r"[\w.=\[\],]+", setting):
+        return f"--read {setting} (in training, +data.read.{setting})"
+    return f"--read {shlex.quote(setting)} (`check` then prints the command for training)"

@@ -1,6 +1,7 @@
 """Each refusal names its cause, and the way out that it names gives the right energy."""
 
 import re
+import shlex
 import tarfile
 
 import openpyxl
@@ -82,6 +83,12 @@ def test_following_the_hint(lines, cause, options, kwh, save, refusal, check):
     assert re.search(cause, message), message
     assert f"{options[0].partition('=')[0]}=" in message
     assert check(path, *options)["total_kwh"] == kwh
+
+
+def test_a_hint_with_a_header_in_it_can_be_pasted(save, refusal, check):
+    path = save("id,date,kwh,Heating (kWh)", "1,2013-01-01,1,2")
+    pasted = shlex.split(refusal("check", path).partition("--read")[2])[0]
+    assert check(path, pasted)["total_kwh"] == 3
 
 
 def test_several_files_with_no_id(tmp_path, save, refusal, check):
