@@ -20,7 +20,12 @@ from typing import Any
 
 import psutil
 
-SHORT_TRIALS = ["trainer.max_epochs=2", "data.epoch_size=256", "hydra.sweeper.confirm_seeds=1"]
+SHORT_TRIALS = [
+    "trainer.max_epochs=2",
+    "data.epoch_size=256",
+    "hydra.sweeper.confirm_seeds=1",
+    "hydra.sweeper.ensemble=false",
+]
 
 
 def drive(request: Any) -> None:
@@ -30,22 +35,22 @@ def drive(request: Any) -> None:
 
 
 def describe_exam(cfg: Any, cache: Any) -> dict[str, Any]:
-    from meterhound.training import run as experiment
+    from meterhound.training import trials as experiment
 
     return experiment.describe_exam(cfg, cache)
 
 
 def run_experiment(cfg: Any, folder: Path, cache: Any) -> dict[str, float]:
-    from meterhound.training import run as experiment
+    from meterhound.training import trials as experiment
 
     return experiment.run_experiment(cfg, folder, cache=cache)
 
 
-def run_trial(cfg: Any, folder: Path, on_epoch: Any, cache: Any) -> dict[str, float]:
+def run_trial(cfg: Any, folder: Path, on_epoch: Any, *arguments: Any) -> dict[str, float]:
     """The real one, timed."""
     from torch.nn.modules.module import register_module_forward_pre_hook
 
-    from meterhound.training import run as experiment
+    from meterhound.training import trials as experiment
 
     record: dict[str, float] = {"pid": os.getpid()}
 
@@ -62,7 +67,7 @@ def run_trial(cfg: Any, folder: Path, on_epoch: Any, cache: Any) -> dict[str, fl
 
     hook = register_module_forward_pre_hook(first_batch)
     try:
-        return experiment.run_trial(cfg, folder, epoch_end, cache)
+        return experiment.run_trial(cfg, folder, epoch_end, *arguments)
     finally:
         results = folder / "metrics.json"
         record["end"] = results.stat().st_mtime if results.exists() else record["last_epoch"]

@@ -33,7 +33,7 @@ TaskSettings = TypeVar("TaskSettings", bound=DataSettings)
 
 
 class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
-    """A task. `seed` shapes training alone; validation and test follow from the EXAM_SETTINGS and `fold`.
+    """A task. `seed` shapes training alone; validation and test follow from the EXAM_SETTINGS and the folds.
 
     `source` is data in memory, in place of the setting `path`. DataModules that share a `cache` prepare data once.
     """
@@ -48,13 +48,14 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
         self,
         seed: int = 0,
         fold: int = 0,
+        val_fold: int = 0,
         source: Source | None = None,
         cache: DataCache | None = None,
         **settings: Any,
     ) -> None:
         super().__init__()
         self.settings = self.settings_type(**settings)
-        self.seed, self.fold, self.cache = seed, fold, cache or DataCache()
+        self.seed, self.fold, self.val_fold, self.cache = seed, fold, val_fold, cache or DataCache()
         self.source = self.settings.path if source is None else source
         self.refitting = False  # a final model also trains on the validation split
         if self.settings.folds > 1 and self.settings.split == "time":
@@ -150,7 +151,9 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
     def prepared(self, stage: str, make: Callable[[], Value], *key: Hashable, keep: int = 1) -> Value:
         """A value that depends on the EXAM_SETTINGS and on `key` alone, kept in the cache."""
         exam = self.settings.model_dump_json(include=set(EXAM_SETTINGS))
-        return self.cache.get(stage, (self._source_key, exam, self.fold, self.refitting, key), make, keep)
+        return self.cache.get(
+            stage, (self._source_key, exam, self.fold, self.val_fold, self.refitting, key), make, keep
+        )
 
     @cached_property
     def recorded(self) -> Tables:
@@ -188,7 +191,7 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
         if settings.split == "time" and self.has_test:
             test_start = first_test_period(self.evaluable(tables), settings.test_share)
         strata = self.strata(self._first_periods(tables, test_start))
-        return assign_splits(sites(tables), strata, periods, test_start, settings, self.fold)
+        return assign_splits(sites(tables), strata, periods, test_start, settings, self.fold, self.val_fold)
 
     @property
     def test_customers(self) -> np.ndarray:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import prod
+from typing import TypeVar
 
 from torch import Tensor
 
 from datamodules.tables.model import CAUSES
 
+Value = TypeVar("Value")
 # Row-aligned tensors: the inputs that InputSpec names and, outside scoring, the LABEL_KEYS.
 Batch = dict[str, Tensor]
 # `series_weight` is for a stage that sees a customer's series but not their area's line loss.
@@ -32,6 +34,17 @@ class InputSpec:
     def size(self) -> int:
         """The values in one sample, over all its inputs."""
         return sum(map(prod, self.shapes.values()))
+
+
+def in_feature_set(inputs: dict[str, Value], number: int) -> dict[str, Value]:
+    """Named so that several sets' inputs can share a batch. The first set's keep their names."""
+    return {f"{number}:{name}" if number else name: value for name, value in inputs.items()}
+
+
+def of_feature_set(inputs: dict[str, Value], number: int) -> dict[str, Value]:
+    """The inverse."""
+    named = [(*name.rpartition(":"), value) for name, value in inputs.items()]
+    return {name: value for prefix, _, name, value in named if int(prefix or 0) == number}
 
 
 class Batches:

@@ -35,10 +35,27 @@ def first_test_period(evaluable: np.ndarray, test_share: float) -> int:
     return int(periods[-np.clip(round(len(periods) * test_share), 1, len(periods) - 1)])
 
 
+def _test_customers(settings: DataSettings) -> float:
+    return 0 if settings.split == "time" else 1 / settings.folds if settings.folds > 1 else settings.test_share
+
+
+def val_fold_count(settings: DataSettings) -> int:
+    return max(int((1 - _test_customers(settings)) / settings.val_share + 1e-9), 1)
+
+
 def assign_splits(
-    site: np.ndarray, strata: np.ndarray, periods: int, test_start: int, settings: DataSettings, fold: int
+    site: np.ndarray,
+    strata: np.ndarray,
+    periods: int,
+    test_start: int,
+    settings: DataSettings,
+    fold: int,
+    val_fold: int = 0,
 ) -> np.ndarray:
-    """TRAIN, VAL or TEST for each of [customers, periods]. `strata` has that shape, or one column."""
+    """TRAIN, VAL or TEST for each of [customers, periods]. `strata` has that shape, or one column.
+
+    Each `val_fold` validates on other customers, and has the same test split.
+    """
     repeat, fold = divmod(fold, settings.folds)
     rng = np.random.default_rng([settings.exam.seed, repeat])
     shape = (len(site), periods)
@@ -48,8 +65,10 @@ def assign_splits(
         site_strata = pd.Series(strata.max(axis=1)).groupby(site).max().to_numpy()
         position = np.broadcast_to(shuffled_positions(site_strata, rng)[site, None], shape)
 
-    test_share = 0 if settings.split == "time" else 1 / settings.folds if settings.folds > 1 else settings.test_share
+    test_share = _test_customers(settings)
     position = (position - fold * test_share) % 1
-    splits = np.select([position < test_share, position < test_share + settings.val_share], [TEST, VAL], TRAIN)
+    val_start = test_share + val_fold * settings.val_share
+    validated = (val_start <= position) & (position < val_start + settings.val_share)
+    splits = np.select([position < test_share, validated], [TEST, VAL], TRAIN)
     splits[:, test_start:] = TEST
     return splits.astype(np.int8)

@@ -2,15 +2,15 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 import torch
 from pydantic import Field, PositiveFloat
-from scipy.special import expit, logit
 from torch import Tensor, nn
 
-from datamodules.batch import InputSpec
+from datamodules.batch import InputSpec, of_feature_set
+from lightning_modules.averaging import Average, averaged
 from lightning_modules.detector import Detector, checked
 from lightning_modules.estimator import Arrays, EstimatorDetector
 from lightning_modules.registry import Block, Component, SettingError, find_class
@@ -68,6 +68,7 @@ class Ensemble(EstimatorDetector):
     """Samples pass through the steps in `before`, in order, and then to each of `models`.
 
     It fits those models that are fitted in one step. A network is trained apart, and restored into `models[name]`.
+    `feature_sets` numbers the set of inputs that a model reads, where they differ. See `in_feature_set`.
     """
 
     @checked
@@ -76,8 +77,9 @@ class Ensemble(EstimatorDetector):
         spec: InputSpec,
         models: Annotated[dict[str, Block], Field(min_length=1)],
         before: dict[str, Block] | None = None,
-        average: Literal["probability", "log_odds"] = "probability",
+        average: Average = "probability",
         cause_weight: PositiveFloat = 1,
+        feature_sets: dict[str, int] | None = None,
         **settings: Any,
     ) -> None:
         super().__init__()
@@ -91,13 +93,17 @@ class Ensemble(EstimatorDetector):
         for name in before:
             self.before[name] = step = Step.build(blocks[name], spec)
             spec = step.spec
-        self.models: Any = nn.ModuleDict({name: Detector.build(blocks[name], spec) for name in models})
+        self.feature_sets = dict.fromkeys(models, 0) | (feature_sets or {})
+        self.models: Any = nn.ModuleDict()
+        for name in models:
+            own = InputSpec(of_feature_set(spec.shapes, self.feature_sets[name]), spec.causes)
+            self.models[name] = Detector.build(blocks[name], own)
 
     @classmethod
     def for_scoring(cls, settings: Block) -> Block:
         rest = dict(settings)
         groups = {"before": rest.pop("before", None) or {}, "models": rest.pop("models")}
-        own = {key: rest.pop(key) for key in ("average", "cause_weight") if key in rest}
+        own = {key: rest.pop(key) for key in ("average", "cause_weight", "feature_sets") if key in rest}
         shares, shared = split_shares(rest, list(groups["models"]))
         blocks = distributed(shared, groups["before"] | groups["models"])
         described = {name: Component.describe(block) for name, block in blocks.items()}
@@ -117,10 +123,10 @@ class Ensemble(EstimatorDetector):
         for step in self.before.values():
             samples = step.transform(samples)
         batch = {name: torch.from_numpy(values) for name, values in samples.items()}
-        outputs = np.stack([model(batch).numpy() for model in self.models.values()])
-        if self.average == "probability":
-            return np.average(outputs, 0, self.weights)
-        return expit(np.average(logit(outputs.clip(1e-12, 1 - 1e-12)), 0, self.weights))
+        outputs = np.stack(
+            [model(of_feature_set(batch, self.feature_sets[name])).numpy() for name, model in self.models.items()]
+        )
+        return averaged(outputs, self.weights, self.average)
 
     def verdicts(self, outputs: Tensor) -> Tensor:
         return torch.cat([1 - outputs.sum(1, keepdim=True), self.cause_weight * outputs], dim=1).argmax(1)

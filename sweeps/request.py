@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import time
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,6 +20,7 @@ from sweeps.settings import Settings
 
 class SweepRequest:
     def __init__(self, config: DictConfig, loader: ConfigLoader, arguments: list[str]) -> None:
+        self.started = time.monotonic()
         self.config = config
         self.loader = loader
         self.arguments = arguments

@@ -70,13 +70,16 @@ class Search:
         self.space_works = any(trial.state in COUNTED and not is_default(trial) for trial in trials)
         self.failures_in_a_row = 0
 
-    def run(self) -> None:
-        """Go on until the study has `n_trials` complete or pruned trials, or the time or the space is used up."""
-        deadline = time.monotonic() + (self.settings.timeout or math.inf)
+    def run(self, last_start: float, deadline: float) -> None:
+        """Go on until the study has `n_trials` complete or pruned trials, or the time or the space is used up.
+
+        The times are on `time.monotonic`'s clock. At the deadline, running trials stop at their next report.
+        """
+        self.deadline = deadline
         wanted, used_up = self.settings.n_trials or math.inf, False
 
         def needs_more() -> bool:
-            in_time = time.monotonic() < deadline
+            in_time = time.monotonic() < last_start or not (self.status.finished or self.pool.busy)
             return (
                 in_time
                 and self.status.finished + len(self.pool.busy) < wanted
@@ -120,7 +123,10 @@ class Search:
         return True
 
     def _should_stop(self, trial: Trial, report: EpochReport) -> bool:
-        return self._report(trial, report.step, report.metrics) and trial.should_prune()
+        hopeless = self._report(trial, report.step, report.metrics) and trial.should_prune()
+        # The default is what every other trial is set against, and there must be some winner.
+        late = time.monotonic() > self.deadline and self.status.best is not None and not is_default(trial)
+        return hopeless or late
 
     def _record(self, trial: Trial, outcome: Outcome) -> None:
         values = None

@@ -24,6 +24,7 @@ class Settings:
     prune_on: str | None
     confirm_top: int
     confirm_seeds: int
+    ensemble: bool
     study_name: str | None
     ray_address: str | None
     cpus_per_trial: int | None

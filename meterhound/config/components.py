@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from pydantic import ValidationError
 
 from datamodules.base import MeterDataModule
-from datamodules.cache import DataCache
 from datamodules.errors import InputError
-from datamodules.tables import Source
 from lightning_modules.detector import Detector
 from lightning_modules.registry import find_class
 from meterhound.config.compose import Config
@@ -27,9 +26,8 @@ def settings_of(block: str) -> Iterator[None]:
         raise InputError(str(error)) from error
 
 
-def build_data(
-    config: Config, fold: int = 0, cache: DataCache | None = None, source: Source | None = None
-) -> MeterDataModule:
+def build_data(config: Config, fold: int = 0, **arguments: Any) -> MeterDataModule:
+    """`arguments` are the DataModule's other own: its cache, source and validation fold."""
     with settings_of("data"):
         data_type, settings = find_class(config["data"], MeterDataModule)
         fits, task = find_class(config["model"], Detector)[0].tasks, data_type.task.name
@@ -37,7 +35,7 @@ def build_data(
             raise InputError(
                 f"model={config['name']} fits {' or '.join(fits)} data, not {task}. Leave data= out, or change it."
             )
-        return data_type(seed=config["seed"], fold=fold, cache=cache, source=source, **settings)
+        return data_type(seed=config["seed"], fold=fold, **arguments, **settings)
 
 
 def build_model(config: Config, data: MeterDataModule) -> Detector:

@@ -3,7 +3,8 @@
 import pandas as pd
 from scipy.special import logit
 
-from meterhound.runs.saved_model import Calibration, log_odds
+from lightning_modules.averaging import log_odds
+from meterhound.runs.saved_model import Calibration
 
 
 def fit_calibration(validation: pd.DataFrame) -> Calibration:

@@ -17,6 +17,7 @@ class Results:
     settings: RunSettings
     folds: list[FoldResult]  # the first one's model is saved, and drawn in the report
     comparisons: dict[str, "Results"] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # for the report
 
     @property
     def first(self) -> FoldResult:

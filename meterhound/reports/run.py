@@ -55,7 +55,7 @@ def add_headline(page: Page, results: Results) -> None:
         notes.append(
             "There is no test split. Validation chose the weights and the threshold, so its metrics are optimistic."
         )
-    notes += data.findings()
+    notes += results.notes + data.findings()
     notes += [f"On reading: {note}: {count:,}." for note, count in data.tables.notes.items()]
     page.bullets(notes)
 

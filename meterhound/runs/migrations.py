@@ -33,16 +33,18 @@ def saved_model(old: dict[str, Any], tensors: dict[str, Any]) -> tuple[dict[str,
         raise ValueError("a stretch of its trees is blank")
     config = old["config"]
     data_type, settings = find_class(config["data"], MeterDataModule)
+    features = {
+        "data_module": config["data"]["_target_"],
+        "settings": settings,
+        "encoders": _encoders(old["encoders"], data_type.task.name),
+        "inputs": {name: {"shape": shape} for name, shape in old["shapes"].items()},
+    }
     description = {
         **{key: config[key] for key in ("name", "prevalence", "tiers")},
         **{key: old[key] for key in ("threshold", "calibration")},
         "simulated": old["facts"]["simulated"],
         "training_data": None,
         "model": Detector.describe(format_1.model_config(config["model"])),
-        "task": data_type.task.name,
-        "data_module": config["data"]["_target_"],
-        "data": settings,
-        "encoders": _encoders(old["encoders"], data_type.task.name),
-        "inputs": {name: {"shape": shape} for name, shape in old["shapes"].items()},
+        "feature_sets": [features],
     }
     return description, format_1.weights(config["model"], tensors)

@@ -14,25 +14,37 @@ from safetensors.torch import load, save
 from scipy.special import expit, logit
 
 from datamodules.base import MeterDataModule
-from datamodules.batch import Batch, InputSpec
+from datamodules.batch import Batch, InputSpec, in_feature_set
 from datamodules.errors import InputError
 from datamodules.profile import Profile
-from datamodules.samples import feature_list
 from datamodules.tables.model import Tables
+from lightning_modules.averaging import log_odds
 from lightning_modules.detector import Detector
-from lightning_modules.registry import SettingError, find_class
+from lightning_modules.registry import SettingError
 from meterhound.runs import migrations
 from meterhound.runs.description import DESCRIPTION_FILE, FORMAT_VERSION, find_run, read_description
+from meterhound.runs.feature_sets import FeatureSet
 from meterhound.runs.output_files import replacing
-from meterhound.tasks import task_named, tasks
 
 WEIGHTS_FILE = "model.safetensors"
 LIBRARIES = ("meterhound", "torch", "lightning", "numpy", "pandas", "PyWavelets", "scikit-learn", "lightgbm")
 AS_THEY_ARE = ("name", "threshold", "prevalence", "tiers", "simulated")
 
 
-def log_odds(scores: np.ndarray) -> np.ndarray:
-    return logit(np.clip(scores, 1e-12, 1 - 1e-12))
+def input_spec(feature_sets: list[FeatureSet]) -> InputSpec:
+    shapes: dict[str, tuple[int, ...]] = {}
+    for number, each in enumerate(feature_sets):
+        shapes |= in_feature_set({name: tuple(listed["shape"]) for name, listed in each.listed.items()}, number)
+    return InputSpec(shapes, feature_sets[0].data.causes)
+
+
+def joint_inputs(feature_sets: list[FeatureSet], tables: Tables, rows: pd.DataFrame) -> Batch:
+    batches = (in_feature_set(each.inputs(tables, rows), number) for number, each in enumerate(feature_sets))
+    return {name: values for batch in batches for name, values in batch.items()}
+
+
+def weights_file(model: Detector) -> bytes:
+    return save({name: values.contiguous() for name, values in model.export().items()})
 
 
 @dataclass(frozen=True)
@@ -51,8 +63,7 @@ class SavedModel:
     name: str
     model: Detector
     architecture: dict[str, Any]  # the model's registered name and settings
-    data: MeterDataModule  # for its feature code and encoders
-    features: dict[str, Any]  # each input's shape and names
+    feature_sets: list[FeatureSet]  # one, unless an ensemble's members differ in theirs
     threshold: float
     calibration: Calibration
     prevalence: float
@@ -60,22 +71,16 @@ class SavedModel:
     simulated: bool  # the training data
     training_data: Profile | None
 
-    def inputs(self, tables: Tables, rows: pd.DataFrame) -> Batch:
-        """The same features as in training, and in the same order."""
-        inputs = self.data.inputs(tables, rows)
-        given = feature_list(inputs)
-        for name in sorted(given | self.features):
-            if name not in self.features or not self.features[name].items() <= given.get(name, {}).items():
-                raise InputError(
-                    f"The model's input {name!r} is not what data.features={self.data.settings.features} gives now: "
-                    "its features or their order differ. Score with the code that trained it, or train again."
-                )
-        return inputs
+    @property
+    def data(self) -> MeterDataModule:
+        """For what does not depend on the features, such as the periods."""
+        return self.feature_sets[0].data
+
+    def exclusions(self, tables: Tables) -> dict[str, np.ndarray]:
+        return {cause: mask for each in self.feature_sets for cause, mask in each.data.exclusions(tables).items()}
 
     def save(self, folder: Path) -> None:
-        weights, kind = save({name: t.contiguous() for name, t in self.model.export().items()}), type(self.data)
-        path = f"{kind.__module__}:{kind.__qualname__}"
-        registered = kind.task.name in tasks() and task_named(kind.task.name).data_module == path
+        weights = weights_file(self.model)
         description = {
             "format_version": FORMAT_VERSION,
             "versions": {name: version(name) for name in LIBRARIES},
@@ -84,11 +89,7 @@ class SavedModel:
             "training_data": self.training_data and asdict(self.training_data),
             "model": self.architecture,
             "weights_sha256": hashlib.sha256(weights).hexdigest(),
-            "task": kind.task.name,
-            "data_module": None if registered else path,
-            "data": self.data.settings.for_scoring(),
-            "inputs": self.features,
-            "encoders": self.data.encoders,
+            "feature_sets": [each.describe() for each in self.feature_sets],
         }
         text = json.dumps(description, indent=2, ensure_ascii=False)
         for name, content in {WEIGHTS_FILE: weights, DESCRIPTION_FILE: text.encode()}.items():
@@ -113,17 +114,14 @@ class SavedModel:
 
     @classmethod
     def _built(cls, saved: dict[str, Any], tensors: dict[str, Any]) -> Self:
-        target = saved["data_module"] or task_named(saved["task"]).data_module
-        data = find_class({"_target_": target}, MeterDataModule)[0].for_scoring(saved["data"], saved["encoders"])
-        spec = InputSpec({name: tuple(each["shape"]) for name, each in saved["inputs"].items()}, data.causes)
-        model = Detector.rebuild(saved["model"], spec)
+        feature_sets = list(map(FeatureSet.rebuild, saved["feature_sets"]))
+        model = Detector.rebuild(saved["model"], input_spec(feature_sets))
         model.restore(tensors)
         return cls(
             **{key: saved[key] for key in AS_THEY_ARE},
             model=model,
             architecture=saved["model"],
-            data=data,
-            features=saved["inputs"],
+            feature_sets=feature_sets,
             calibration=Calibration(**saved["calibration"]),
             training_data=saved["training_data"] and Profile(**saved["training_data"]),
         )

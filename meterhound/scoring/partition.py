@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from datamodules.base import MeterDataModule
 from datamodules.features.history import Fall, History, Usage
 from datamodules.records import Records
 from datamodules.tables.model import Tables
@@ -20,13 +19,14 @@ from meterhound.scoring.rank import within_reach
 OUTAGE = "too few readings outside an outage, in which the neighbours read zero too"
 
 
-def _exclusions(data: MeterDataModule, recorded: Tables, tables: Tables) -> dict[str, np.ndarray]:
+def _exclusions(saved: SavedModel, recorded: Tables, tables: Tables) -> dict[str, np.ndarray]:
     """Under the cause that a user can act on."""
-    found = data.exclusions(tables)
+    found = saved.exclusions(tables)
     if tables is recorded:
         return found
     had_zeros = ((recorded.series.values == 0) & np.isnan(tables.series.values)).any(axis=(1, 2))
-    return {OUTAGE: data.scorable(recorded) & ~data.scorable(tables) & had_zeros[:, None]} | found
+    before, after = (np.logical_or.reduce(list(each.values())) for each in (saved.exclusions(recorded), found))
+    return {OUTAGE: after & ~before & had_zeros[:, None]} | found
 
 
 def score_partition(
@@ -34,7 +34,7 @@ def score_partition(
 ) -> Iterator[pd.DataFrame]:
     """For each period asked for, a row for each customer. `priority` orders the list; it is NaN for those off it."""
     data, periods = saved.data, saved.data.periods(tables)
-    wanted, exclusions = chosen_periods(data, tables, options.period), _exclusions(data, recorded, tables)
+    wanted, exclusions = chosen_periods(data, tables, options.period), _exclusions(saved, recorded, tables)
     scored = ~np.logical_or.reduce(list(exclusions.values())) & np.isin(np.arange(len(periods)), wanted)
     outputs = model_outputs(saved, tables, scored)
     by_period = outputs.groupby("period").indices

@@ -11,7 +11,7 @@ from datamodules.batch import SCORING_BATCH, VERDICTS, Batch, Batches
 from datamodules.samples import rows_of
 from datamodules.tables.model import Tables
 from lightning_modules.detector import Detector
-from meterhound.runs.saved_model import SavedModel
+from meterhound.runs.saved_model import SavedModel, joint_inputs
 
 
 @torch.no_grad()
@@ -39,7 +39,7 @@ def model_outputs(saved: SavedModel, tables: Tables, mask: np.ndarray) -> pd.Dat
     several = len(causes) > 1
     if rows.empty:
         return rows.assign(score=np.nan, **({"verdict": "", **dict.fromkeys(causes, np.nan)} if several else {}))
-    outputs = predict(saved.model, saved.inputs(tables, rows))
+    outputs = predict(saved.model, joint_inputs(saved.feature_sets, tables, rows))
     rows["score"] = outputs[:, -1].numpy()
     if several:
         rows["verdict"] = np.array(VERDICTS)[saved.model.verdicts(outputs).numpy()]

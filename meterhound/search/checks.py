@@ -5,7 +5,7 @@ from typing import Any
 
 from meterhound.config.objective import changes_exam
 from meterhound.search.plan import Plan
-from meterhound.search.winner import WinnerRecord
+from meterhound.search.record import WinnerRecord
 from sweeps.errors import SweepError
 from sweeps.folder import ID_FILE, refuse_taken
 from sweeps.space import Space

@@ -8,6 +8,7 @@ from typing import Any
 from omegaconf import DictConfig
 
 from datamodules.cache import DataCache
+from meterhound.runs.trial_files import Member
 from sweeps.errors import SweepError
 from sweeps.folder import ID_FILE, set_aside
 from sweeps.overrides import uninterpolated
@@ -50,19 +51,36 @@ class Train:
     folder: Path
     fingerprint: str
     job_type: str  # trial, scout, confirm or best. Only the first two are pruned, and only the best is tested.
+    val_fold: int
+    keep_model: bool
 
     def __call__(self, worker: Worker) -> dict[str, float]:
         experiment, cfg = importlib.import_module(self.experiment), as_config(self.config)
         cache = data_cache(worker)
-        if experiment.describe_exam(cfg, cache)["fingerprint"] != self.fingerprint:
+        # Another fold is a trial that was checked, and the check would drop that fold from the cache.
+        if not self.val_fold and experiment.describe_exam(cfg, cache)["fingerprint"] != self.fingerprint:
             raise SweepError(
                 "A trial would be evaluated on other data than the default, so their scores cannot be compared: "
                 "the search changes the validation data, or the files changed while it ran"
             )
         if self.job_type in ("trial", "scout"):
-            return experiment.run_trial(cfg, self.folder, worker.report, cache)
+            return experiment.run_trial(cfg, self.folder, worker.report, cache, 0, self.keep_model)
         set_aside(self.folder)  # what an interrupted attempt left
         self.folder.mkdir(parents=True)
         if self.job_type == "confirm":
-            return experiment.run_trial(cfg, self.folder, None, cache)
+            return experiment.run_trial(cfg, self.folder, None, cache, self.val_fold, self.keep_model)
         return experiment.run_experiment(cfg, self.folder, cache=cache)
+
+
+@dataclass
+class Combine:
+    experiment: str
+    config: dict[str, Any]
+    members: list[Member]
+    folder: Path
+
+    def __call__(self, worker: Worker) -> dict[str, float]:
+        set_aside(self.folder)
+        self.folder.mkdir(parents=True)
+        experiment = importlib.import_module(self.experiment)
+        return experiment.run_ensemble(as_config(self.config), self.members, self.folder, data_cache(worker))

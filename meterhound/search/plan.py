@@ -1,15 +1,20 @@
 """What a search optimises, and the jobs that it hands out."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 from meterhound.config.objective import direction
+from meterhound.runs.trial_files import Member
 from meterhound.search.commands import train_command
-from meterhound.search.jobs import Train
+from meterhound.search.jobs import Combine, Train
+from meterhound.search.selection import can_steer
 from sweeps.errors import SweepError
 from sweeps.folder import sweep_id
 from sweeps.overrides import as_override
 from sweeps.request import SweepRequest
+
+TRIALS_SHARE = 0.4  # of a timeout
 
 
 def on_validation(metric: str) -> tuple[str, str]:
@@ -41,9 +46,41 @@ class Plan:
         shared = {"group": logger["group"] or sweep_id(self.folder), "dir": logger["dir"] or str(self.folder)}
         return logger | shared | {"name": name, "job_type": job_type}
 
-    def job(self, values: dict[str, Any], folder: Path, job_type: str = "trial") -> Train:
-        config = self.request.configure(self.in_every_run | values) | {"logger": self.logger(folder.name, job_type)}
-        return Train(self.experiment, config, folder, self.exam["fingerprint"], job_type)
+    @property
+    def steers(self) -> bool:
+        """Whether validation outputs have a say in the winner. A format 1 study's trials kept none."""
+        as_released = self.config["data"]["exam"].get("rules") == 1
+        return "val_folds" in self.exam and len(self.objectives) == 1 and can_steer(self.metric) and not as_released
+
+    @property
+    def combines(self) -> bool:
+        return self.steers and self.request.settings.ensemble
+
+    @property
+    def last_start(self) -> float:
+        """When the last trial may start. The rest of the time is for confirmation."""
+        share = TRIALS_SHARE if self.request.settings.confirm_seeds > 1 else 1
+        return self.request.started + share * (self.request.settings.timeout or math.inf)
+
+    @property
+    def deadline(self) -> float:
+        return self.request.started + (self.request.settings.timeout or math.inf)
+
+    def val_fold(self, run: int) -> int:
+        return run % self.exam["val_folds"] if self.steers else 0
+
+    def run_config(self, values: dict[str, Any]) -> dict[str, Any]:
+        return self.request.configure(self.in_every_run | values)
+
+    def job(self, values: dict[str, Any], folder: Path, job_type: str = "trial", run: int = 0) -> Train:
+        config = self.run_config(values) | {"logger": self.logger(folder.name, job_type)}
+        return Train(
+            self.experiment, config, folder, self.exam["fingerprint"], job_type, self.val_fold(run), self.combines
+        )
+
+    def ensemble_job(self, members: list[Member], folder: Path) -> Combine:
+        config = members[0].config | {"logger": self.logger(folder.name, "best")}
+        return Combine(self.experiment, config, members, folder)
 
     def repeat_command(self, values: dict[str, Any], threads: int) -> str:
         """Sums over another number of threads round differently, so the command fixes that too."""

@@ -23,13 +23,17 @@ def verdict(study: Study, plan: Plan, winner: Winner) -> list[str]:
     simulated = " on simulated data" if plan.exam["simulated"] else ""
     lines = [
         f"{states[TrialState.COMPLETE]} trials complete, {states[TrialState.PRUNED]} pruned and "
-        f"{states[TrialState.FAIL]} failed{simulated}. The winner is trial {tables.label(winner.trial)}."
+        f"{states[TrialState.FAIL]} failed{simulated}. The best single config is trial {tables.label(winner.trial)}."
     ]
     for each in winner.candidates:
         if each.trial is winner.trial or is_default(each.trial):
-            who = "Winner" if each.trial is winner.trial else "Default"
-            mean = f", mean over {len(each.scores)} seeds {each.mean:.4f}" if each.mean and len(each.scores) > 1 else ""
+            who = "Best single" if each.trial is winner.trial else "Default"
+            mean = f", mean over {len(each.scores)} runs {each.mean:.4f}" if each.mean and len(each.scores) > 1 else ""
             lines.append(f"{who}: {plan.metric} {each.trial.values[0]:.4f}{mean}.")
+    if winner.shares:
+        shares = ", ".join(f"{tables.label(each.trial)}: {share:.0%}" for each, share in winner.shares.items())
+        runs = sum(len(each.folders) for each in winner.shares)
+        lines.append(f"The winner is an ensemble of {runs} runs, which did better out of fold. By trial, {shares}.")
     if (tested := winner.metrics.get(test_metric := plan.metric.replace("val/", "test/", 1))) is not None:
         lines.append(f"The winner, tested once: {test_metric} {tested:.4f}.")
     if winner.earlier:
@@ -48,12 +52,18 @@ def write_report(study: Study, plan: Plan, winner: Winner) -> None:
     page.bullets(verdict(study, plan, winner))
     if warning := few_positives_warning(plan.exam):
         page.text(warning)
-    page.text("The winner's model, and its own report with intervals, are in best/. This command repeats it:")
+    page.text(
+        "The winner, and its own report with intervals, are in best/. This command repeats the best single config:"
+    )
     page.code(winner.command)
 
     if any(len(each.scores) > 1 for each in winner.candidates):
         page.heading("Confirmation")
-        page.text(f"The top trials, trained again with other seeds. The best mean {plan.metric} wins.")
+        page.text(
+            f"The top trials, trained again with other seeds and validated on other customers. The best mean "
+            f"{plan.metric} wins, but replaces the default only if it is ahead beyond noise. "
+            "A trial with fewer runs left the race."
+        )
         page.table(tables.confirmation_table(winner))
     if several:
         page.heading("Pareto front")

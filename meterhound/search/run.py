@@ -38,9 +38,11 @@ def run_search(request: SweepRequest, pool: Pool, experiment: str) -> None:
         print(f"Searching for the best {' and '.join(plan.objectives)} on {data}, {pool.size} at a time.")
         hint = " (and the password in PGPASSWORD)" if storage and without_password(storage) != storage else ""
         print(f"To resume{hint}: {train_command(request.resume_arguments())}", flush=True)
+        if request.settings.timeout:
+            print("Making and testing best/ comes after the timeout, and takes about as long as one trial at most.")
         if warning := checks.few_positives_warning(plan.exam):
             print(warning, flush=True)
-        Search(study, space, pool, plan.job, plan.objectives, plan.watched).run()
+        Search(study, space, pool, plan.job, plan.objectives, plan.watched).run(plan.last_start, plan.deadline)
         winner = choose_winner(study, plan, pool)
 
         # Plotting libraries would have held up the first trial.

@@ -10,8 +10,8 @@ from sweeps.request import SweepRequest
 from sweeps.workers.launch import open_pool
 
 
-def start_search(request: SweepRequest, experiment: str = "meterhound.training.run") -> None:
-    """`experiment` names the module whose `describe_exam`, `run_trial` and `run_experiment` the workers call."""
+def start_search(request: SweepRequest, experiment: str = "meterhound.training.trials") -> None:
+    """`experiment` names the module whose functions the workers call."""
     request.settings.follow_launcher(request.config.hydra.launcher)
     # Not request.default, which may compose a config while no worker is loading yet.
     use_gpus = OmegaConf.select(request.config, "trainer.accelerator") != "cpu"

@@ -54,12 +54,14 @@ def trials_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:
 
 
 def confirmation_table(winner: Winner) -> pd.DataFrame:
+    seeds = sorted({seed for each in winner.candidates for seed in each.scores})
     return pd.DataFrame(
         {
             "trial": label(each.trial),
-            **{f"seed {seed}": score for seed, score in each.scores.items()},
+            **{f"seed {seed}": each.scores.get(seed) for seed in seeds},
             "mean": each.mean,
-            "winner": "yes" if each.trial is winner.trial else "",
+            "best single": "yes" if each.trial is winner.trial else "",
+            **({"share": winner.shares.get(each)} if winner.shares else {}),
         }
         for each in winner.candidates
     )

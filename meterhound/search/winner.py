@@ -1,137 +1,96 @@
-"""From the study to best/. The top trial is partly lucky, so the top few train again with other seeds."""
+"""From the study to best/: the best single config, or an ensemble of the trained runs where that is better."""
 
-import itertools
-import json
 import math
-import statistics
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 from optuna import Study
-from optuna.trial import FrozenTrial, TrialState
-from tqdm import tqdm
+from optuna.trial import FrozenTrial
 
-from meterhound.runs.output_files import whole_or_nothing
+from meterhound.runs.trial_files import MEMBER_FILE, Member
 from meterhound.search.plan import Plan
+from meterhound.search.race import Candidate, race, ranked_trials, shortlist
+from meterhound.search.record import WinnerRecord, read_json
+from meterhound.search.selection import Selection
 from sweeps.errors import SweepError
-from sweeps.folder import set_aside, trial_folder
+from sweeps.folder import set_aside
 from sweeps.tags import is_default
 from sweeps.workers.pool import Pool
-from sweeps.workers.worker import Done, Failed
-
-
-@dataclass
-class Candidate:
-    trial: FrozenTrial
-    scores: dict[int, float | None]  # by seed; None where training failed
-
-    @property
-    def mean(self) -> float | None:
-        scores = [score for score in self.scores.values() if score is not None]
-        return statistics.fmean(scores) if len(scores) == len(self.scores) else None
+from sweeps.workers.worker import Failed
 
 
 @dataclass
 class Winner:
-    trial: FrozenTrial
+    trial: FrozenTrial  # the best single one
     candidates: list[Candidate]
+    shares: dict[Candidate, float]  # in the ensemble; empty if best/ is that trial alone
     metrics: dict[str, float]
     command: str
     earlier: list[int]  # the winners of this study before it was extended, which were tested too
 
 
-def read_json(path: Path, keys: Iterable[str], remedy: str) -> dict[str, Any]:
-    with suppress(ValueError):
-        if isinstance(content := json.loads(path.read_bytes()), dict) and content.keys() >= set(keys):
-            return content
-    raise SweepError(f"{path} is damaged, or is not this search's. {remedy}")
+def best_single(finishers: list[Candidate], candidates: list[Candidate], plan: Plan) -> Candidate:
+    """The best mean. It replaces the default only if it is ahead beyond noise, on other folds than chose it."""
+    best = max(finishers, key=lambda each: -math.inf if each.mean is None else plan.sign * each.mean)
+    default = next((each for each in candidates if is_default(each.trial) and each.mean is not None), best)
+    if default is best or not plan.steers:
+        return best
+    common = min(len(best.runs), len(default.runs))
+    fresh = slice(int(common > 1), common)
+    return best if Selection(plan.metric).beats(best.runs[fresh], default.runs[fresh]) else default
 
 
-class WinnerRecord:
-    """winner.json: what has been confirmed and tested, so that a resumed search repeats neither."""
-
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / "winner.json"
-        self.held: dict[str, Any] = {"format": 1, "confirmed": {}, "trial": None, "earlier": []}
-        if self.path.exists():
-            self.held = read_json(
-                self.path, self.held, "Move it away with best/ and report.html, and the winner is chosen again."
-            )
-
-    def update(self, **changes: Any) -> None:
-        self.held |= changes
-        with whole_or_nothing(self.path) as draft:
-            draft.write_text(json.dumps(self.held, indent=2), encoding="utf-8")
+def best_mixture(among: list[Candidate], plan: Plan) -> dict[Candidate, float]:
+    """Empty unless it beats each of them alone."""
+    selection = Selection(plan.metric)
+    usable = [
+        each for each in among if each.mean is not None and all((at / MEMBER_FILE).exists() for at in each.folders)
+    ]
+    if len(usable) < 2:
+        return {}
+    models = [each.runs for each in usable]
+    weights = selection.weights(models)
+    if selection.value(selection.mixture(models, weights)) <= max(selection.value(each.runs) for each in among):
+        return {}
+    return {each: float(weight) for each, weight in zip(usable, weights, strict=True) if weight}
 
 
-def shortlist(study: Study, plan: Plan) -> list[FrozenTrial]:
-    """The top trials and the default, best first. None of them scored below the default."""
-    complete = study.get_trials(states=[TrialState.COMPLETE])
-    if not complete:
-        raise SweepError("No trial completed, so there is no winner. Resume with more trials or more time.")
-    default = next(filter(is_default, complete), None)
-    pool = study.best_trials if len(plan.objectives) > 1 else complete
-    ranked: dict[str, FrozenTrial] = {}
-    for trial in sorted(pool, key=lambda trial: (-plan.sign * trial.values[0], not is_default(trial))):
-        # Samplers repeat themselves in a small space.
-        ranked.setdefault(json.dumps(plan.request.configure(trial.user_attrs["values"]), sort_keys=True), trial)
-        if len(ranked) == plan.request.settings.confirm_top:
-            break
-    top = list(ranked.values())
-    if default is None:
-        return top
-    better = [trial for trial in top if plan.sign * (trial.values[0] - default.values[0]) >= 0]
-    return better if default in better or default not in pool else [*better, default]
-
-
-def confirm(trials: list[FrozenTrial], plan: Plan, pool: Pool, record: WinnerRecord) -> list[Candidate]:
-    confirmed = record.held["confirmed"]
-    seeds = plan.request.settings.confirm_seeds if len(trials) > 1 else 1
-    names, jobs = {}, {}
-    for trial, offset in itertools.product(trials, range(seeds)):
-        values = trial.user_attrs["values"]
-        seed = values.get("seed", plan.config["seed"]) + offset
-        name = f"{trial_folder(plan.folder, trial.number).name}-seed-{seed}"
-        names[trial.number, seed] = name
-        if offset == 0:
-            confirmed[name] = trial.values[0]
-        elif name not in confirmed:
-            jobs[name] = plan.job(values | {"seed": seed}, plan.folder / "confirm" / name, "confirm")
-    outcomes = pool.run_all(jobs)
-    for name, outcome in tqdm(outcomes, total=len(jobs), desc="Confirm", unit="run", disable=None if jobs else True):
-        if isinstance(outcome, Failed) and outcome.kind not in ("died", "unlucky"):
-            raise SweepError(f"Confirming {name} failed: {outcome.message}")
-        score = outcome.result[plan.metric] if isinstance(outcome, Done) else None
-        confirmed[name] = score if score is not None and math.isfinite(score) else None
-        record.update()
+def members_of(shares: dict[Candidate, float], plan: Plan) -> list[Member]:
     return [
-        Candidate(trial, {seed: confirmed[name] for (number, seed), name in names.items() if number == trial.number})
-        for trial in trials
+        Member(
+            folder, plan.run_config(each.values(plan, run)), plan.val_fold(run), share / len(each.folders), each.seconds
+        )
+        for each, share in sorted(shares.items(), key=lambda item: -item[1])
+        for run, folder in enumerate(each.folders)
     ]
 
 
-def train_and_test(trial: FrozenTrial, plan: Plan, pool: Pool, record: WinnerRecord) -> dict[str, float]:
+def make_best(
+    trial: FrozenTrial, members: list[Member], plan: Plan, pool: Pool, record: WinnerRecord
+) -> dict[str, float]:
     best, values = plan.folder / "best", trial.user_attrs["values"]
     results = best / "metrics.json"  # written last
-    if record.held["trial"] != trial.number:
+    weights = {member.folder.name: member.weight for member in members}
+    if (record.held["trial"], record.held.get("members", {})) != (trial.number, weights):
         if results.exists():
             record.update(earlier=sorted({*record.held["earlier"], record.held["trial"]} - {None}))
         set_aside(best)
-        record.update(trial=trial.number, command=plan.repeat_command(values, pool.threads))
+        record.update(trial=trial.number, members=weights, command=plan.repeat_command(values, pool.threads))
     if not results.exists():
-        for _, outcome in pool.run_all({"best": plan.job(values, best, "best")}):
+        job = plan.ensemble_job(members, best) if members else plan.job(values, best, "best")
+        for _, outcome in pool.run_all({"best": job}):
             if isinstance(outcome, Failed):
-                raise SweepError(f"Training the winner, trial {trial.number}, failed: {outcome.message}")
-    return read_json(results, [plan.metric], "Remove it, and the winner is trained again.")
+                work = "Combining the trials" if members else f"Training the winner, trial {trial.number},"
+                raise SweepError(f"{work} failed: {outcome.message}")
+    return read_json(results, [plan.metric], "Remove it, and the winner is made again.")
 
 
 def choose_winner(study: Study, plan: Plan, pool: Pool) -> Winner:
-    """The candidate with the best mean over seeds, trained once more into best/ and tested."""
-    record = WinnerRecord(plan.folder)
-    candidates = confirm(shortlist(study, plan), plan, pool, record)
-    trial = max(candidates, key=lambda each: -math.inf if each.mean is None else plan.sign * each.mean).trial
-    metrics = train_and_test(trial, plan, pool, record)
-    return Winner(trial, candidates, metrics, record.held["command"], record.held["earlier"])
+    """Makes best/, which alone is tested."""
+    record, ranked = WinnerRecord(plan.folder), ranked_trials(study, plan)
+    candidates = shortlist(ranked, plan)
+    finishers = race(candidates, plan, pool, record)
+    trial = best_single(finishers, candidates, plan).trial
+    # Without a race, every trial has been validated alike.
+    shares = best_mixture(finishers if len(finishers[0].folders) > 1 else ranked, plan) if plan.combines else {}
+    metrics = make_best(trial, members_of(shares, plan), plan, pool, record)
+    return Winner(trial, candidates, shares, metrics, record.held["command"], record.held["earlier"])

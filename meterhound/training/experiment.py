@@ -18,7 +18,10 @@ from sweeps.overrides import uninterpolated
 class Experiment:
     """Making one finds the mistakes that would otherwise show only after training."""
 
-    def __init__(self, cfg: DictConfig, cache: DataCache | None = None, source: Source | None = None) -> None:
+    def __init__(
+        self, cfg: DictConfig, cache: DataCache | None = None, source: Source | None = None, val_fold: int = 0
+    ) -> None:
+        self.val_fold = val_fold
         self.config, self.cache, self.source = plain(cfg), cache or DataCache(), source
         with settings_of(""):
             self.settings = RunSettings(**self.config)
@@ -39,7 +42,7 @@ class Experiment:
         return list(Evaluator.fitted(self.settings, rows).everything(rows, data.breakdowns))
 
     def fold(self, number: int) -> MeterDataModule:
-        return build_data(self.config, number, self.cache, self.source)
+        return build_data(self.config, number, cache=self.cache, source=self.source, val_fold=self.val_fold)
 
     def new_model(self, data: MeterDataModule) -> Detector:
         return build_model(self.config, data)

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from lightning.pytorch import Callback
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
+from torch import Tensor
 
 from datamodules.base import MeterDataModule
 from datamodules.errors import InputError
@@ -14,7 +15,7 @@ from lightning_modules.detector import Detector
 from lightning_modules.estimator import EstimatorDetector
 from lightning_modules.registry import SettingError
 from meterhound.config.settings import FitSettings
-from meterhound.evaluation.evaluator import scored_rows
+from meterhound.scoring.predict import predict
 from meterhound.training.callbacks import SeedEachEpoch
 from meterhound.training.checkpoints import ResumeCheckpoint, callback_state
 from meterhound.training.progress import Progress
@@ -27,7 +28,7 @@ class Fit:
     model: Detector
     history: pd.DataFrame
     best_epoch: int
-    validation: pd.DataFrame  # its rows, as the kept weights score them
+    outputs: Tensor  # of the kept weights, on validation
 
 
 def with_trainer(settings: FitSettings, **changes: Any) -> FitSettings:
@@ -73,5 +74,6 @@ def fit_detector(
     if validation.best:
         model.restore(validation.best)
     # A network's cached features may be rounded, and what is reported must be what the saved model scores.
-    rows = validation.scored if one_step else scored_rows(model, data.samples("val"))
-    return Fit(model, pd.DataFrame(validation.history), validation.best_epoch, rows)
+    outputs = validation.latest_outputs if one_step else None
+    outputs = predict(model, data.samples("val").inputs) if outputs is None else outputs
+    return Fit(model, pd.DataFrame(validation.history), validation.best_epoch, outputs)

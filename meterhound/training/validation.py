@@ -36,7 +36,7 @@ class Validation(EpochMetrics):
         self.best: dict[str, Tensor] = {}
         self.best_value, self.best_epoch = -math.inf, 0
         self.finished = False
-        self.scored: pd.DataFrame | None = None  # the latest validation's rows
+        self.latest_outputs: Tensor | None = None
         self._record: Metrics = {}
 
     def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
@@ -58,8 +58,8 @@ class Validation(EpochMetrics):
             trainer.should_stop, trainer.limit_val_batches = True, 1.0
 
     def metrics(self, module: Any, outputs: Tensor, label: Tensor) -> Metrics:
-        self.scored = with_scores(self.rows, outputs, module)
-        metrics, monitor = Evaluator.fitted(self.settings, self.scored).headline(self.scored), self.settings.monitor
+        self.latest_outputs, scored = outputs, with_scores(self.rows, outputs, module)
+        metrics, monitor = Evaluator.fitted(self.settings, scored).headline(scored), self.settings.monitor
         if monitor not in metrics:
             raise InputError(f"monitor={monitor} is not one of this task's metrics: {', '.join(metrics)}.")
         value = metrics[monitor] if direction(monitor) == "maximize" else -metrics[monitor]

@@ -23,7 +23,7 @@ from meterhound.evaluation.evaluator import Evaluator
 from meterhound.evaluation.intervals import intervals, resampled_metrics
 from meterhound.evaluation.tiers import tier_table
 from meterhound.runs.saved_model import SavedModel
-from meterhound.training.run import describe_exam, run_trial
+from meterhound.training.trials import describe_exam, run_trial
 
 # Trees on the features that look at other customers, which have most ways to leak.
 TREES = "model=lightgbm model.trees=5 model.min_data_in_leaf=5 data.features=context"

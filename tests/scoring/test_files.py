@@ -90,7 +90,7 @@ def test_a_saved_model_needs_no_training_settings_and_names_no_class(run, distri
         shutil.copy(run.folder / name, tmp_path)
     text = (tmp_path / "run.json").read_text()
     assert not any(word in text for word in ("datamodules", "lightning_modules", "learning_rate", "injection", "draws"))
-    assert "lasting_drop" in json.loads(text)["inputs"]["features"]["names"]
+    assert "lasting_drop" in json.loads(text)["feature_sets"][0]["inputs"]["features"]["names"]
     pd.testing.assert_frame_equal(load_run(tmp_path).score(district.tables()), run.score(district.tables()))
 
 
@@ -109,5 +109,5 @@ def test_no_text_of_a_customers_reaches_the_saved_model(meterhound, tmp_path):
     run = train(*overrides.split(), data=table.assign(Surname=families, family=families), folder=tmp_path / "run")
     for path in run.folder.iterdir():
         assert b"okonkwo" not in path.read_bytes().lower()
-    names = json.loads((run.folder / "run.json").read_text())["inputs"]["table"]["names"]
+    names = json.loads((run.folder / "run.json").read_text())["feature_sets"][0]["inputs"]["table"]["names"]
     assert "family_0" in names and not any("surname" in name for name in names)

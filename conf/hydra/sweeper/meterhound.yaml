@@ -9,14 +9,15 @@ driver: meterhound.search.start.start_search
 
 params: {}
 n_trials: 24 # complete or pruned; failures do not count
-timeout: null # seconds after which no trial starts
+timeout: null # seconds for the trials and their confirmation
 n_jobs: null # one per GPU for a model that uses one, or else one per core, up to 8
 default_first: true
 scouts: 0 # the warm start: trials that stop at their first report, and show the full ones where to look
 scout_with: {} # settings for the scouts alone, which bring that report sooner
 prune_on: null # the metric that the pruner watches; null is the objective
 confirm_top: 3
-confirm_seeds: 3 # the trial's own, and two more
+confirm_seeds: 3 # the trial's own run, and two more, each validated on other customers
+ensemble: true # false: best/ is the best single config
 
 storage: null # a PostgreSQL URL; null is study.db in the sweep's folder
 study_name: null

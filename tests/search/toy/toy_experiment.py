@@ -31,7 +31,7 @@ def misbehave(fault):
         raise KeyError("oops")
 
 
-def run_trial(cfg, folder, on_epoch, cache):
+def run_trial(cfg, folder, on_epoch, cache, val_fold, keep_model):
     return run_experiment(cfg, folder, cache, trial=True, on_epoch=on_epoch)
 
 

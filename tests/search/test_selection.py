@@ -1,0 +1,46 @@
+"""Comparing and combining runs, against scikit-learn and cases whose answer is known."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
+
+from meterhound.runs.trial_files import Validated
+from meterhound.search.selection import Selection
+
+THEFT = np.arange(600) % 5 == 0
+
+
+def run(noise, seed, customers=600):
+    """A model that sees the label through noise of its own."""
+    logits = 2.0 * THEFT + np.random.default_rng(seed).normal(0, noise, len(THEFT))
+    return [Validated(np.arange(len(THEFT)) % customers, THEFT.astype(int), expit(logits)[:, None], np.empty(0))]
+
+
+@given(st.integers(0, 1000))
+def test_the_measures_are_scikit_learns_with_ties_too(seed):
+    (rows,) = run(2, seed)
+    tied = rows._replace(outputs=rows.outputs.round(1))
+    assert Selection("val/auroc").value([tied]) == pytest.approx(roc_auc_score(THEFT, tied.outputs))
+    assert Selection("val/bdr").value([tied]) == pytest.approx(average_precision_score(THEFT, tied.outputs))
+    rng = np.random.default_rng(seed)
+    causes = Validated(rows.customer, rng.integers(4, size=600), rng.random((600, 3)), rng.integers(6, size=600))
+    expected = f1_score(causes.label, causes.verdict, labels=[1, 2, 3], average="macro")
+    assert Selection("val/macro_f1").value([causes]) == pytest.approx(expected)
+
+
+def test_a_clear_gain_is_beyond_noise_and_an_equal_model_seldom_is():
+    selection = Selection("auroc")
+    assert selection.beats(run(1, 0), run(2, 1))
+    assert not selection.beats(run(2, 1), run(1, 0))
+    assert not selection.beats(run(1, 0), run(1, 0))
+    assert sum(selection.beats(run(2, seed), run(2, 100 + seed)) for seed in range(50)) <= 10
+
+
+def test_equal_models_with_their_own_mistakes_share_the_weight_and_a_useless_one_gets_none():
+    selection, models = Selection("auroc"), [run(2, 0), run(2, 1), run(2, 2), run(200, 3)]
+    weights = selection.weights(models)
+    assert weights[:3].min() > 0.2 and weights[3] == 0
+    assert selection.value(selection.mixture(models, weights)) > max(map(selection.value, models)) + 0.05
