@@ -33,7 +33,7 @@ def tune(arguments, task, name):
     trials = OUR_TRIALS if name.startswith("best_") else PEER_TRIALS
     settings = [f"search={choice.split('=')[1]}", *fixed, *exam.data.split(), f"objective={exam.objective}"]
     sweeper = {"n_trials": trials, "sampler.n_startup_trials": trials // 2, "confirm_top": 1, "confirm_seeds": 2}
-    sweeper["cpus_per_trial"] = 1
+    sweeper |= {"cpus_per_trial": 1, "ensemble": False}
     settings += [f"hydra.sweeper.{key}={value}" for key, value in sweeper.items()]
     where = [f"data.path={arguments.data / exam.trained_on}", f"hydra.sweep.dir={folder}", "logger=none"]
     subprocess.run([sys.executable, "-m", "meterhound", "train", "-m", *settings, *where], check=True)

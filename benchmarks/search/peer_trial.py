@@ -40,7 +40,6 @@ def run_trial(values, report=lambda value: None):
     import lightning
     import torch
     from torch.utils.data import DataLoader, StackDataset
-    from torchmetrics.classification import BinaryAUROC
 
     from meterhound.config.components import build_data, build_model
 
@@ -51,7 +50,7 @@ def run_trial(values, report=lambda value: None):
     torch.manual_seed(config["seed"])
     model = build_model(config, data)
     model.prepare(lambda: data.training_samples(0).batch())
-    auroc, curve = BinaryAUROC(), []
+    curve = []
 
     class Loaders(lightning.LightningDataModule):
         def train_dataloader(self):
@@ -65,13 +64,11 @@ def run_trial(values, report=lambda value: None):
         def on_train_epoch_start(self, trainer, module):
             trainer.limit_val_batches = float(model.is_complete(trainer.current_epoch))
 
-        def on_validation_epoch_end(self, trainer, module):
-            curve.append(float(auroc.compute()))
-            auroc.reset()
+        def on_validation_end(self, trainer, module):
+            curve.append(float(trainer.callback_metrics["val/auroc"]))
             record(trial=started, values=values, epoch=trainer.current_epoch, value=curve[-1])
             report(curve[-1])
 
-    model.validation_step = lambda batch: auroc.update(model(batch)[:, 0], batch["label"])
     trainer = lightning.Trainer(
         max_epochs=config["trainer"]["max_epochs"],
         callbacks=[Validation()],

@@ -11,14 +11,9 @@ from datamodules.tables import ReadOptions
 from datamodules.tables.notes import listed
 from datamodules.tables.summary import COUNTED, Summary, summarise
 from meterhound.tasks import tasks
+from sweeps.overrides import as_override, uninterpolated
 
 MOST = 0.8  # of the customers and the energy; with less, a task can train only "in part"
-
-
-def _hydra_value(value: object) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_hydra_value, value))}]"
-    return json.dumps(value, ensure_ascii=False) if not str(value).isalnum() or not str(value).isascii() else str(value)
 
 
 def _read_overrides(options: ReadOptions) -> Iterator[str]:
@@ -26,9 +21,9 @@ def _read_overrides(options: ReadOptions) -> Iterator[str]:
     for key, value in options.model_dump(mode="json").items():
         if isinstance(value, dict):
             changed = {name: one for name, one in value.items() if one != defaults[key].get(name)}
-            yield from (f"+data.read.{key}.{name}={_hydra_value(one)}" for name, one in changed.items())
+            yield from (as_override(f"+data.read.{key}.{name}", uninterpolated(one)) for name, one in changed.items())
         elif value != defaults[key]:
-            yield f"+data.read.{key}={_hydra_value(value)}"
+            yield as_override(f"+data.read.{key}", uninterpolated(value))
 
 
 def _next_commands(summary: Summary, path: Path, options: ReadOptions) -> Iterator[str]:
