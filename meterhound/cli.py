@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from meterhound.loading import loading_libraries
 from meterhound.signals import interruptible
 from meterhound.threads import sharing_cores
 
@@ -74,16 +75,19 @@ def dispatch(arguments: list[str]) -> None:
 
             check(options["data"], options["read"], options["json"])
         case "score":
-            from meterhound.commands.score import score
+            with loading_libraries():
+                from meterhound.commands.score import score
 
             with sharing_cores():
                 score(**options)
         case "compare":
-            from meterhound.commands.compare import compare
+            with loading_libraries():
+                from meterhound.commands.compare import compare
 
             compare(**options)
         case "reproduce":
-            from meterhound.commands.reproduce import reproduce_weekly
+            with loading_libraries():
+                from meterhound.commands.reproduce import reproduce_weekly
 
             with sharing_cores():
                 reproduce_weekly(options["out"], options["overrides"])

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from datamodules.errors import InputError
+from meterhound.loading import loading_libraries
 from meterhound.runs.output_files import refuse_foreign, replacing
 from meterhound.runs.saved_model import SavedModel
 from meterhound.scoring.fleet import ranked_fleet
@@ -25,7 +26,8 @@ def score(run: Path, data: Path, out: Path, ray: str | None, read: list[str], **
         raise InputError(f"--out {out}: the name must end in one of {', '.join(WRITERS)}.")
     refuse_foreign(out, "list")
     options = ListOptions(**{key: value for key, value in asked.items() if value is not None}, charts=kind == ".html")
-    saved = SavedModel.load(run)
+    with loading_libraries():  # the model's own
+        saved = SavedModel.load(run)
     beside = out.resolve().parent  # which has room for the fleet and, on a cluster, is shared
     beside.mkdir(parents=True, exist_ok=True)
 

@@ -16,6 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from datamodules.errors import InputError
 from meterhound.config.compose import normalised, plain
+from meterhound.loading import loading_libraries
 from meterhound.signals import interruptible
 from meterhound.tracking.wandb_runs import forget_run_identity
 from sweeps.overrides import uninterpolated
@@ -78,10 +79,11 @@ def anchor_paths(cfg: DictConfig) -> None:
 
 
 def run_and_summarise(cfg: DictConfig, folder: Path, arguments: list[str]) -> None:
-    from meterhound.config.settings import RunSettings
-    from meterhound.reports.summary import closing_summary
-    from meterhound.runs.folder import RESUME_FOLDER
-    from meterhound.training.run import run_experiment
+    with loading_libraries():
+        from meterhound.config.settings import RunSettings
+        from meterhound.reports.summary import closing_summary
+        from meterhound.runs.folder import RESUME_FOLDER
+        from meterhound.training.run import run_experiment
 
     try:
         with interruptible():  # a launcher's process has not been through `main`
