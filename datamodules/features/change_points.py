@@ -3,6 +3,7 @@
 import numpy as np
 
 from datamodules.features.running import Running
+from datamodules.features.statistics import ratio
 
 
 def best_time(evidence: np.ndarray) -> np.ndarray:
@@ -10,14 +11,15 @@ def best_time(evidence: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(evidence), -np.inf, evidence).argmax(0)
 
 
-def lasting_drops(series: Running, baseline: int, fewest: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+def lasting_drops(
+    series: Running, times: np.ndarray, baseline: int, fewest: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray]:
     """[times, series]: the mean of the `baseline` times before each, less that of all since; and its relative variance.
 
-    NaN where there are fewer values before, or since, than `fewest`.
+    `times` is a column. NaN where there are fewer values before, or since, than `fewest`.
     """
     end = len(series.sums) - 1
-    times = np.arange(end)[:, None]
     before, since = series.count(times - baseline, times), series.count(times, end)
-    drop = series.mean(times - baseline, times) - series.mean(times, end)
+    drop = ratio(series.sum(times - baseline, times), before) - ratio(series.sum(times, end), since)
     drop[(before < fewest[0]) | (since < fewest[1])] = np.nan
     return drop, 1 / (since + 1e-3) + 1 / (before + 1e-3)

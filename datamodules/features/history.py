@@ -81,7 +81,7 @@ class Fall:
         if np.any(since):
             self.kwh, own, shared = np.where(np.arange(end)[:, None] >= since, [self.kwh, own, shared], np.nan)
         if at is None:
-            drop, variance = lasting_drops(Running(own), reach, (shortest, shortest))
+            drop, variance = lasting_drops(Running(own), np.arange(end)[:, None], reach, (shortest, shortest))
             self.at = best_time(drop / np.sqrt(variance))
         else:
             self.at = np.full(len(self.area), at)

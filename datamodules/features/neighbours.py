@@ -29,9 +29,9 @@ def own_and_shared(kwh: np.ndarray, area: np.ndarray) -> tuple[np.ndarray, np.nd
     log_use = np.log(kwh + 0.05 * known_mean(kwh) + 0.01)
     change = (log_use - known_mean(log_use)).clip(-0.8, 0.8)
     known = ~np.isnan(change)
-    change = np.where(known, change, 0)
-    others = area_sums(known.astype(np.float32), area)[:, area] - known
-    shared = (area_sums(change, area)[:, area] - change) / (others + 1)
+    change[~known] = 0
+    others = area_sums(known.astype(np.float32), area).take(area, axis=1) - known
+    shared = (area_sums(change, area).take(area, axis=1) - change) / (others + 1)
     return log_use - shared, shared
 
 

@@ -4,24 +4,27 @@ An honest fall in use lowers what the area is supplied. A theft lowers only what
 the same day and by as much. While the theft lasts, the loss also follows the thief's own ups and downs.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from datamodules.features.change_points import best_time, lasting_drops
 from datamodules.features.named import Columns
 from datamodules.features.neighbours import own_and_shared
-from datamodules.features.running import Index, Running
+from datamodules.features.running import Index, Running, at_all_times
 from datamodules.features.statistics import known_mean, ratio, robust_spread
 from datamodules.monthly.district import District
 
 HISTORY_DAYS = 365
 BASELINE_DAYS = 60  # before a change, to set the level that it is measured from
 SHORTEST_CHANGE = 5
+CHANGES = ("lasting", "sudden", "balanced")
 
 
 def less_trend(values: np.ndarray, reach: int = 7) -> np.ndarray:
-    days = np.arange(len(values))[:, None]
-    return values - Running(values).mean(days - reach, days + reach + 1)
+    running = Running(values)
+    return values - at_all_times(lambda days: running.mean(days - reach, days + reach + 1), *values.shape)
 
 
 def slope(values: np.ndarray, on: np.ndarray) -> np.ndarray:
@@ -60,7 +63,8 @@ class Window:
         own, season = own_and_shared(kwh, area)
         own -= known_mean(own)
         self.own, self.kwh, self.peak = Running(own), Running(kwh), Running(peak)
-        self.adjusted, self.season = Running(kwh * np.exp(-season)), Running(np.exp(season))
+        adjusted, season = kwh * np.exp(-season), np.exp(season)
+        self.adjusted, self.season = Running(adjusted), Running(season)
         jitter = less_trend(own, 3)
         self.jitter, self.zeros = Running(np.abs(jitter)), Running(np.where(np.isnan(kwh), np.nan, kwh == 0))
         self.noise = robust_spread(jitter) + 0.05
@@ -68,9 +72,9 @@ class Window:
 
         self.balance = AreaBalance(*(values[self.first : stop] for values in district.balance))
         self.excess = self.balance.excess.of_columns(area)
-        wobble = less_trend(kwh * np.exp(-season)) * np.exp(season)
-        weight = (self.balance.wobble / np.square(robust_spread(self.balance.wobble) + 1e-3))[:, area]
-        precision = (~np.isnan(self.balance.wobble) / np.square(robust_spread(self.balance.wobble) + 1e-3))[:, area]
+        wobble, loss = less_trend(adjusted) * season, self.balance.wobble
+        variance = np.square(robust_spread(loss) + 1e-3)
+        weight, precision = ((each / variance).take(area, axis=1) for each in (loss, ~np.isnan(loss)))
         self.together, self.variation = Running(weight * wobble), Running(precision * wobble * wobble)
 
     def fall(self, at: Index, width: int) -> np.ndarray:
@@ -102,18 +106,19 @@ def change_features(window: Window, at: np.ndarray, noises: dict[int, np.ndarray
     baseline, used = own.mean(*before), window.adjusted.mean(*before)
     missing = (used - window.adjusted.mean(end - 30, end)) * window.season.mean(end - 30, end)
     since = np.where(window.days >= at, window.own_days, np.nan)
+    after, jitter = own.mean(at, end), window.jitter.mean(at, end)
     features = {
         "age": end - at,
         "days_before": own.count(0, at),
-        "drop": own.mean(at, end) - baseline,
-        "drop_from_all": own.mean(at, end) - own.mean(0, at),
+        "drop": after - baseline,
+        "drop_from_all": after - own.mean(0, at),
         "drop_lately": own.mean(end - 10, end) - baseline,
-        "drop_in_noise": (own.mean(at, end) - baseline) / window.noise,
+        "drop_in_noise": (after - baseline) / window.noise,
         "highest_since": np.fmax.reduce(since) - baseline,
-        "back_to_normal": ratio((since > baseline - 0.1).sum(0), own.count(at, end)),
+        "back_to_normal": ratio((since > baseline - 0.1).sum(0, np.int16), own.count(at, end)),
         "sharpness": own.step(at, 3),
-        "jitter_since": window.jitter.mean(at, end),
-        "jitter_change": np.log((window.jitter.mean(at, end) + 0.01) / (window.jitter.mean(*before) + 0.01)),
+        "jitter_since": jitter,
+        "jitter_change": np.log((jitter + 0.01) / (window.jitter.mean(*before) + 0.01)),
         "zeros_since": window.zeros.mean(at, end),
         "peak_share_change": ratio(window.peak.sum(at, end), window.kwh.sum(at, end))
         - ratio(window.peak.sum(*before), window.kwh.sum(*before)),
@@ -167,25 +172,26 @@ def present_features(window: Window) -> Columns:
     return features | {"stopped_alarms": alarms[:, 0], "tamper_alarms": alarms[:, 1:].sum(1)}
 
 
-def context_features(district: District, stop: int) -> pd.DataFrame:
-    """Every customer's features, from the days before `stop` alone."""
-    window = Window(district, stop)
-    own, days = window.own, window.days
-    noises = {width: window.jump_noise(width) for width in (5, 12, 28)}
-
-    drop, variance = lasting_drops(own, BASELINE_DAYS, (3, SHORTEST_CHANGE))
+def change_strengths(window: Window, loss_noise: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """[days, CHANGES, customers]: how strongly a change of each kind shows on each of a column of days."""
+    own = window.own
+    drop, variance = lasting_drops(own, days, BASELINE_DAYS, (3, SHORTEST_CHANGE))
     # Days are not independent, so a longer stretch soon stops adding certainty.
     lasting = drop / window.noise / np.sqrt(variance + 0.05)
     sudden = -own.step(days, 7) / window.noise * 2
-    evidence = balance_evidence(window.fall(days, 12), window.excess.step(days, 12), noises[12])
-    candidates = {
-        "lasting": lasting,
-        "sudden": np.minimum(sudden, 1.5 * lasting),
-        "balanced": np.minimum(lasting, 6) + 0.3 * sudden.clip(max=10) + 2 * np.arcsinh(np.nan_to_num(evidence) / 2),
-    }
+    evidence = balance_evidence(window.fall(days, 12), window.excess.step(days, 12), loss_noise)
+    balanced = np.minimum(lasting, 6) + 0.3 * sudden.clip(max=10) + 2 * np.arcsinh(np.nan_to_num(evidence) / 2)
+    return np.stack([lasting, np.minimum(sudden, 1.5 * lasting), balanced], axis=1)
+
+
+def context_features(district: District, stop: int) -> pd.DataFrame:
+    """Every customer's features, from the days before `stop` alone."""
+    window = Window(district, stop)
+    noises = {width: window.jump_noise(width) for width in (5, 12, 28)}
+    strengths = at_all_times(partial(change_strengths, window, noises[12]), window.end, len(district.area))
 
     features, customers = present_features(window), np.arange(len(district.area))
-    for name, strength in candidates.items():
+    for name, strength in zip(CHANGES, strengths.swapaxes(0, 1), strict=True):
         at = best_time(strength)
         found = strength[at, customers]
         change = {"strength": found, **change_features(window, at, noises)}

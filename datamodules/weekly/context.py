@@ -4,6 +4,8 @@ Theft starts and then lasts. So for each week we look for the earlier week where
 describe that change: a scaled meter lowers every quantile at once, while an empty home keeps its standby load.
 """
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 
@@ -18,7 +20,7 @@ BASELINE_WEEKS = 6
 FEWEST_READINGS = 0.25  # a week with a smaller share of its readings says nothing as history
 PRIOR_NEIGHBOURS = 15  # what the training data's season counts for, beside the neighbours at hand
 LEVEL, STEPS, TEXTURE, SHAPE = (GROUPS[name] for name in ("level", "steps", "texture", "shape"))
-NOT_SHAPE = slice(SHAPE.start)
+NOT_SHAPE, QUANTILE_LEVELS, ROUGHNESS = slice(SHAPE.start), slice(2, LEVEL.stop), slice(STEPS.start, TEXTURE.stop)
 
 
 def weekly_summaries(filled: np.ndarray, known: np.ndarray) -> Features:
@@ -64,8 +66,15 @@ def shape_match(now: np.ndarray, then: np.ndarray) -> Columns:
 
 def level_summary(change: np.ndarray) -> Columns:
     """How far the quantiles moved together: the least fall, the mean, and their disagreement."""
-    levels = change[..., 2 : LEVEL.stop]
+    levels = change[..., QUANTILE_LEVELS]
     return {"least": levels.max(-1), "mean": levels.mean(-1), "disagreement": levels.std(-1)}
+
+
+def joint_fall(change: np.ndarray) -> np.ndarray:
+    """The quantiles' least fall, plus their mean fall."""
+    levels = change[..., QUANTILE_LEVELS]
+    # NumPy is slow to reduce along a short last axis.
+    return -(reduce(np.maximum, np.moveaxis(levels, -1, 0)) + levels.mean(-1))
 
 
 class Histories:
@@ -76,8 +85,7 @@ class Histories:
         self.baselines = self.running.mean(weeks - BASELINE_WEEKS, weeks)
         self.onsets = adjusted - self.running.mean(weeks - 2, weeks)
         # How suddenly the whole load fell, and how suddenly its texture changed, in each week.
-        least, mean, _ = level_summary(self.onsets).values()
-        self.sudden_fall = -(least + mean)
+        self.sudden_fall = joint_fall(self.onsets)
         self.sudden_texture = np.abs(self.onsets[..., STEPS.start : TEXTURE.start + 5]).mean(-1)
 
     def _named(self, prefix: str, summaries: np.ndarray, group: slice = slice(None)) -> Columns:
@@ -92,12 +100,12 @@ class Histories:
 
         since, before = running.mean(starts, end), self.baselines[first:end, customers]
         change, lasting = since - before, np.minimum(end - starts, 6) ** 0.25
-        least, mean, _ = level_summary(change).values()
+        fall = joint_fall(change)
         forwards, reversal, _ = shape_match(since, before).values()
-        texture = np.abs(change / noise)[..., STEPS.start : TEXTURE.stop].mean(-1)
+        texture = np.abs(change[..., ROUGHNESS] / noise[:, ROUGHNESS]).mean(-1)
         sudden_fall, sudden_texture = (each[first:end, customers] for each in (self.sudden_fall, self.sudden_texture))
         candidates = {
-            "level": np.minimum(sudden_fall, -1.5 * (least + mean)) - 0.2 * (least + mean),
+            "level": np.minimum(sudden_fall, 1.5 * fall) + 0.2 * fall,
             "texture": lasting * (texture + reversal - forwards) + 4 * sudden_texture,
         }
 
@@ -108,7 +116,7 @@ class Histories:
             **prefixed("against_history", shape_match(now, earlier)),
             **prefixed("against_start", shape_match(now, running.mean(first, min(first + BASELINE_WEEKS, week)))),
             **self._named("noise", noise, slice(0, LEVEL.stop, 3)),
-            **self._named("last_month", running.mean(end - 4, end), slice(STEPS.start, TEXTURE.stop)),
+            **self._named("last_month", running.mean(end - 4, end), ROUGHNESS),
         }
         rows = np.arange(len(customers))
         for name, strength in candidates.items():
@@ -130,7 +138,7 @@ class Histories:
                 **prefixed("since", shape_match(after, then)),
                 **prefixed("now", shape_match(now, then)),
                 **prefixed("now_against_since", shape_match(now, after)),
-                "onset_texture": np.abs(onset / noise)[:, STEPS.start : TEXTURE.stop].mean(1),
+                "onset_texture": np.abs(onset / noise)[:, ROUGHNESS].mean(1),
             }
             columns |= prefixed(f"{name}_change", described)
         return Features.of(columns)
