@@ -16,11 +16,14 @@ _ENSEMBLES: dict[str, dict[str, Any]] = {
         "before": _blocks(suspects="members.drop_suspects.DropSuspects"),
         "models": _blocks(network="members.dense_network.DenseNetwork", trees=_TREES),
         "average": "log_odds",
+        "bfloat16": False,
+        "bin_construct_sample_cnt": 200_000,
     },
     "lightning_modules.cause_blend.CauseBlend": {"models": _CAUSES},
     "lightning_modules.forecast_blend.ForecastBlend": {
         "before": _blocks(forecast="members.forecast.ForecastDepartures"),
         "models": _CAUSES,
+        "bfloat16": False,
     },
     "lightning_modules.forest_blend.ForestBlend": {"models": _blocks(forest="members.forest.Forest", trees=_TREES)},
 }
@@ -30,7 +33,7 @@ def model_config(old: dict[str, Any]) -> dict[str, Any]:
     """The `model` block of a stored run or study. Any other model's, or one that is migrated already, is kept."""
     if old["_target_"] not in _ENSEMBLES:
         return old
-    return old | {"_target_": "lightning_modules.ensemble.Ensemble"} | _ENSEMBLES[old["_target_"]]
+    return _ENSEMBLES[old["_target_"]] | old | {"_target_": "lightning_modules.ensemble.Ensemble"}
 
 
 def weights(old: dict[str, Any], tensors: dict[str, Values]) -> dict[str, Values]:

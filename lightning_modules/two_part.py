@@ -8,16 +8,12 @@ from torch import Tensor, nn
 
 from datamodules.batch import LABEL_KEYS, Batch, Batches
 from lightning_modules.detector import checked
+from lightning_modules.layers.quick import has_fast_bfloat16
 from lightning_modules.layers.standardise import fit_standardisers
 from lightning_modules.network import NetworkDetector
 
 ENCODED = "encoded"
 CACHED_ROWS = 1024  # about what a processor's cache holds
-
-
-def has_fast_bfloat16() -> bool:
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 class TwoPartNetwork(nn.Module, ABC):

@@ -5,15 +5,18 @@ defaults:
 
 name: best_weekly
 model:
-  trees: 450
-  learning_rate: 0.07
+  trees: 300
+  learning_rate: 0.1
   num_leaves: 48
   min_data_in_leaf: 100
-  feature_fraction: 0.2
+  feature_fraction: 0.12
+  bagging_fraction: 0.4
+  bagging_freq: 5
+  passes: 8
 data:
   features: context
   variation: 0.3
-  draws: 32
+  draws: 24
   epoch_size: 12000
   tampering:
     rate: 0.4

@@ -15,4 +15,6 @@ model:
   width: 256
   passes: 5            # of the network over the samples
   weight_decay: 0.1
+  bfloat16: true       # train the network in it, on processors that have it built in
+  bin_construct_sample_cnt: 20000  # rows that LightGBM sorts to place its bins
   unlabelled_share: 0  # of the uncaught rows: the most suspicious, which are left out of training

@@ -13,11 +13,12 @@ model:
     networks: {_target_: lightning_modules.members.causes.CauseNetworks}
     trees: {_target_: lightning_modules.members.causes.CauseTrees}
   forecasters: 2
-  forecast_steps: 2500
+  forecast_steps: 2000
   networks: 6
   width: 128
-  steps: 4000          # of each network
+  steps: 2500          # of each network
   weight_decay: 0.168
+  bfloat16: true       # train the networks in it, on processors that have it built in
   enough_events: 100   # recorded, of each cause, for them to overrule the injected ones
   cause_weight: 0.654  # above 1, a cause is named while a normal month is still likelier
   trees: 300

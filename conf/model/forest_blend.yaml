@@ -10,9 +10,9 @@ model:
   models:
     forest: {_target_: lightning_modules.members.forest.Forest}
     trees: {_target_: lightning_modules.boosted_trees.BoostedTrees}
-  forest_trees: 400
+  forest_trees: 200
   forest_min_leaf: 5
-  forest_feature_share: 0.464
+  forest_feature_share: 0.2
   forest_share: 0.265  # of the score
   trees: 800
   members: 2

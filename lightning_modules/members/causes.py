@@ -17,6 +17,7 @@ from datamodules.batch import Batch, InputSpec
 from lightning_modules.boosted_trees import BoostedTrees
 from lightning_modules.detector import checked
 from lightning_modules.estimator import Arrays, ModuleEstimator, feature_matrix, take
+from lightning_modules.layers.quick import Dropout
 from lightning_modules.layers.standardise import Standardise, fit_standardisers
 from lightning_modules.members.one_cycle import train_one_cycle
 
@@ -59,17 +60,18 @@ class CauseNetworks(ModuleEstimator):
         steps: PositiveInt = 4000,
         weight_decay: NonNegativeFloat = 0.1,
         enough_events: NonNegativeInt = 100,
+        bfloat16: bool = False,
     ) -> None:
         super().__init__()
         self.steps, self.weight_decay, self.enough_events = steps, weight_decay, enough_events
-        self.causes = len(spec.causes)
+        self.causes, self.may_round = len(spec.causes), bfloat16
         # Networks that see different things make different mistakes: everything, the forecast's errors, or the rest.
         (errors,) = spec.shapes.get("forecast", (0,))
         self.views = (slice(None), slice(-errors, None), slice(-errors)) if errors else (slice(None),)
         self.standardise = Standardise(spec.size)
         self.members: Any = nn.ModuleList(
             nn.Sequential(
-                *(nn.Linear(spec.size, width), nn.SiLU(), nn.Dropout(0.2), nn.Linear(width, width), nn.SiLU()),
+                *(nn.Linear(spec.size, width), nn.SiLU(), Dropout(0.2), nn.Linear(width, width), nn.SiLU()),
                 *(nn.Linear(width, 2 * (self.causes + 1)), nn.Unflatten(1, (2, self.causes + 1))),
             )
             for _ in range(networks)
@@ -84,13 +86,14 @@ class CauseNetworks(ModuleEstimator):
         """Rows are drawn by their weight. `real` rows pass through the correction, and count as much as the rest."""
         sizes = [(real, RECORDED_ROWS), (~real, BATCH_SIZE - RECORDED_ROWS)]
         drawn = [(weight * own).multinomial(self.steps * size, True).view(-1, size) for own, size in sizes if own.any()]
+        corrected, counts, dropout = (real | ~real.any()).float()[:, None], 1.0 + real, Dropout(INPUT_DROPOUT)
 
         def loss(rows: Tensor) -> Tensor:
-            heads = member(functional.dropout(scaled[rows], INPUT_DROPOUT))
-            logits = heads[:, 0] + heads[:, 1] * (real[rows, None] | ~real.any())
-            return (functional.cross_entropy(logits, label[rows], reduction="none") * (1 + real[rows])).mean()
+            injected, correction = member(dropout(scaled.index_select(0, rows))).unbind(1)
+            logits = injected + correction * corrected[rows]
+            return (functional.cross_entropy(logits, label[rows], reduction="none") * counts[rows]).mean()
 
-        train_one_cycle(member, torch.cat(drawn, dim=1).unbind(), loss, self.weight_decay)
+        train_one_cycle(member, torch.cat(drawn, dim=1).unbind(), loss, self.weight_decay, bfloat16=self.may_round)
 
     def fit(self, samples: Arrays, seed: int) -> Arrays:
         recorded, enough = recorded_rows(samples, self.causes, self.enough_events)

@@ -9,6 +9,7 @@ from torch.nn import functional
 from datamodules.batch import Batch, InputSpec
 from lightning_modules.detector import checked
 from lightning_modules.estimator import Arrays, ModuleEstimator, feature_matrix, require_one_cause
+from lightning_modules.layers.quick import Dropout, asinh
 from lightning_modules.layers.standardise import Standardise, fit_standardisers
 from lightning_modules.members.one_cycle import train_one_cycle
 
@@ -20,31 +21,36 @@ class DenseNetwork(ModuleEstimator):
 
     @checked
     def __init__(
-        self, spec: InputSpec, width: PositiveInt, passes: PositiveInt = 5, weight_decay: NonNegativeFloat = 0.1
+        self,
+        spec: InputSpec,
+        width: PositiveInt,
+        passes: PositiveInt = 5,
+        weight_decay: NonNegativeFloat = 0.1,
+        bfloat16: bool = False,
     ) -> None:
         super().__init__()
         require_one_cause(self, spec)
-        self.passes, self.weight_decay = passes, weight_decay
+        self.passes, self.weight_decay, self.may_round = passes, weight_decay, bfloat16
         self.standardise = Standardise(spec.size)
         self.layers = nn.Sequential(
-            nn.Linear(spec.size, width), nn.GELU(), nn.Dropout(0.1), nn.Linear(width, 64), nn.GELU(), nn.Linear(64, 1)
+            nn.Linear(spec.size, width), nn.GELU(), Dropout(0.1), nn.Linear(width, 64), nn.GELU(), nn.Linear(64, 1)
         )
 
     def _logits(self, batch: Batch) -> Tensor:
-        return self.layers(self.standardise(batch["features"]).asinh())
+        return self.layers(asinh(self.standardise(batch["features"])))
 
     def fit(self, samples: Arrays, seed: int) -> Arrays:
         features = torch.from_numpy(feature_matrix(samples))
         label, weight = torch.from_numpy(samples["label"]).float(), torch.from_numpy(samples["weight"])
         fit_standardisers(self, {"features": features}, self._logits)
-        scaled = torch.cat([self.standardise(block).asinh() for block in features.split(8192)])
+        scaled = torch.cat([asinh(self.standardise(block)) for block in features.split(BATCH_SIZE)])
         batches = [rows for _ in range(self.passes) for rows in torch.randperm(len(label)).split(BATCH_SIZE)]
 
         def loss(rows: Tensor) -> Tensor:
-            logits = self.layers(scaled[rows])[:, 0]
+            logits = self.layers(scaled.index_select(0, rows))[:, 0]
             return functional.binary_cross_entropy_with_logits(logits, label[rows], weight[rows])
 
-        train_one_cycle(self.layers, batches, loss, self.weight_decay)
+        train_one_cycle(self.layers, batches, loss, self.weight_decay, bfloat16=self.may_round)
         return {}
 
     def predict(self, samples: Arrays) -> np.ndarray:

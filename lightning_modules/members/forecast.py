@@ -61,7 +61,7 @@ class ForecastDepartures(Step):
 
     def _train_forecaster(self, forecaster: nn.Module, now: Tensor, past: Tensor, weight: Tensor) -> None:
         batches = weight.multinomial(self.forecast_steps * BATCH_SIZE, True).split(BATCH_SIZE)
-        loss = lambda rows: forecaster(past[rows]).surprisal(now[rows]).mean()  # noqa: E731
+        loss = lambda rows: forecaster(past.index_select(0, rows)).surprisal(now[rows]).mean()  # noqa: E731
         train_one_cycle(forecaster, batches, loss, WEIGHT_DECAY, LEARNING_RATE)
 
     def fit_transform(self, samples: Arrays, seed: int) -> Arrays:

@@ -54,8 +54,9 @@ def stored(name):
 def test_a_migrated_ensemble_is_the_one_that_its_command_gives_today(name):
     """A stored study compares the two before it resumes."""
     old = stored(name)["config"]
-    flat = [f"model.{key}={value}" for key, value in old["model"].items() if key != "_target_"]
-    assert format_1.model_config(old["model"]) == plain(compose([f"experiment={old['name']}", *flat]))["model"]
+    migrated = format_1.model_config(old["model"])
+    flat = [f"model.{key}={value}" for key, value in migrated.items() if key not in ("_target_", "before", "models")]
+    assert migrated == plain(compose([f"experiment={old['name']}", *flat]))["model"]
 
 
 @pytest.mark.parametrize("folder", sorted(HERE.glob("format-1/models/*")), ids=lambda path: path.name)
