@@ -3,7 +3,7 @@
     python benchmarks/results.py DATA GRADER OUT
 
 DATA holds london/, london_tampered/, district/, tou/, tou_unlabelled/ and sgcc_26_days/. GRADER is a script that,
-given an exam's name and a scores file, prints its metrics as JSON. Each run has one core, and two run at a time.
+given an exam's name and a scores file, prints its metrics as JSON. Each run has one core, and --jobs run at a time.
 The peers run with the winners of tune.py, which tuned.yaml holds. What OUT already holds is not run again.
 """
 
@@ -22,6 +22,7 @@ import yaml
 from exams import CUT_OFF, EXAMS
 
 SEEDS = (0, 1, 2)
+MODELS = {name for exam in EXAMS.values() for name in exam.models}
 TUNED = yaml.safe_load(Path(__file__).with_name("tuned.yaml").read_text())
 COLUMNS = {
     "weekly": {
@@ -107,7 +108,7 @@ def train_and_grade(arguments, task, name, seed):
 def markdown(task, results):
     titles = COLUMNS[task]
     lines = [["Model", *titles.values(), "Training (s)"], ["---"] * (len(titles) + 2)]
-    for name in EXAMS[task].models:
+    for name in dict.fromkeys(name for of_task, name, _ in results if of_task == task):
         runs = pd.DataFrame([metrics for (*key, _), metrics in results.items() if key == [task, name]])
         cells = [f"{runs[key].mean():.3f} ± {runs[key].std():.3f}" for key in titles]
         lines.append([name, *cells, f"{runs['seconds'].median():.0f}"])
@@ -119,11 +120,16 @@ if __name__ == "__main__":
     for argument in ("data", "grader", "out"):
         parser.add_argument(argument, type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
+    parser.add_argument(
+        "--only", nargs="+", choices=sorted(MODELS), default=MODELS, metavar="MODEL", help="rows' names"
+    )
+    parser.add_argument("--jobs", type=int, default=2, help="runs at a time")
     given = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
     jobs = [(task, name, seed) for seed in given.seeds for task in EXAMS for name in EXAMS[task].models]
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+    jobs = [job for job in jobs if job[1] in given.only]
+    with ProcessPoolExecutor(given.jobs, get_context("spawn")) as pool:
         futures = {job: pool.submit(train_and_grade, given, *job) for job in jobs}
     found = {job: future.result() for job, future in futures.items()}
-    for exam in EXAMS:
+    for exam in dict.fromkeys(task for task, *_ in jobs):
         print(f"\n{exam}\n\n{markdown(exam, found)}")
