@@ -21,6 +21,12 @@ def tasks() -> dict[str, Task]:
     return {task.name: task for task in found}
 
 
+def fitting_tasks(obstacles: dict[str, str | None]) -> list[Task]:
+    """Those that the data can train, the most telling first: real labels, and then the finest readings."""
+    fitting = [tasks()[name] for name, obstacle in obstacles.items() if obstacle is None]
+    return sorted(fitting, key=lambda task: not task.table.needs_label)
+
+
 def task_named(name: str) -> Task:
     if name not in tasks():
         raise InputError(f"There is no task called {name}. Choose from {', '.join(tasks())}, or install its package.")

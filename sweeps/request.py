@@ -69,11 +69,20 @@ class SweepRequest:
             key.startswith("+") and bool(self.loader.get_group_options(key.lstrip("+")))
         )
 
-    def default(self, key: str) -> Any:
-        """What `key` is when the search leaves it alone, or ABSENT."""
+    def ready_space(self, name: str) -> dict[str, Any]:
+        """The space of `search=name`."""
+        config = self.loader.load_sweep_config(self.config, [as_override("search", name)])
+        return cast(dict[str, Any], OmegaConf.to_container(config.hydra.sweeper.params))
+
+    def groups(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Those of `values` that choose another config than the default."""
+        return {key: value for key, value in values.items() if self.is_group(key) and value != self.default(key)}
+
+    def default(self, key: str, values: dict[str, Any] | None = None) -> Any:
+        """What `key` is when the search leaves it alone, or ABSENT. Of `values`, only the choices of configs count."""
         if self.is_group(key):
             return self.choices.get(key.lstrip("+"), ABSENT)
-        value = OmegaConf.select(self._compose(()), key.lstrip("+"), default=ABSENT)
+        value = OmegaConf.select(self._chosen(values or {}), key.lstrip("+"), default=ABSENT)
         return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
 
     def keep(self, values: dict[str, Any]) -> None:
@@ -100,9 +109,8 @@ class SweepRequest:
 
         Hydra takes a large part of a second to compose, so that is done once for each set of config groups.
         """
-        chosen = {key: value for key, value in values.items() if self.is_group(key)}
-        groups = [as_override(*item) for item in chosen.items()]
-        composed = self._compose((*groups, *self.kept_overrides(chosen)) if groups else ())
+        groups = [as_override(key, value) for key, value in values.items() if self.is_group(key)]
+        composed = self._chosen(values)
         config = copy.deepcopy(OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"]))
         OmegaConf.set_struct(config, True)
         for key, value in values.items():
@@ -113,6 +121,11 @@ class SweepRequest:
                     under = f" with {' '.join(groups)}" if groups else ""
                     raise SweepError(f"The search sets {key}, but there is no such setting{under}.") from None
         return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+
+    def _chosen(self, values: dict[str, Any]) -> DictConfig:
+        chosen = {key: value for key, value in sorted(values.items()) if self.is_group(key)}
+        groups = [as_override(*item) for item in chosen.items()]
+        return self._compose((*groups, *self.kept_overrides(chosen)) if groups else ())
 
     def _compose(self, extra: tuple[str, ...]) -> DictConfig:
         if extra not in self._composed:

@@ -13,7 +13,7 @@ from optuna.search_space import intersection_search_space
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from sweeps.tags import is_default, is_scout
+from sweeps.tags import is_given, is_scout
 
 Spans = dict[str, BaseDistribution]
 
@@ -59,7 +59,7 @@ class TPESampler(optuna.samplers.TPESampler):
 class GPSampler(optuna.samplers.GPSampler):
     def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> Spans:
         # The default lacks the parameters that it lies outside of, which would leave those to chance for good.
-        shared = intersection_search_space([each for each in study.get_trials(deepcopy=False) if not is_default(each)])
+        shared = intersection_search_space([each for each in study.get_trials(deepcopy=False) if not is_given(each)])
         return {name: span for name, span in shared.items() if not span.single()}
 
     def sample_relative(self, study: optuna.Study, trial: FrozenTrial, search_space: Spans) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from sweeps.overrides import as_override
 from sweeps.space import Space
 from sweeps.status_line import StatusLine
 from sweeps.study import COUNTED, Study
-from sweeps.tags import is_default, is_scout
+from sweeps.tags import is_default, is_given, is_scout
 from sweeps.trial_queue import TrialQueue
 from sweeps.warm_start.pruner import WarmStartPruner
 from sweeps.warm_start.sampler import WarmStartSampler
@@ -27,6 +27,7 @@ from sweeps.workers.pool import Pool
 from sweeps.workers.worker import Done, EpochReport, Failed, Job, Outcome
 
 MOST_FAILURES_IN_A_ROW = 20
+GRACE = 3  # seconds past the deadline, for a trial to reach its next report
 
 
 def build(node: dict[str, Any] | None, trials_so_far: int = 0) -> Any:
@@ -73,7 +74,7 @@ class Search:
     def run(self, last_start: float, deadline: float) -> None:
         """Go on until the study has `n_trials` complete or pruned trials, or the time or the space is used up.
 
-        The times are on `time.monotonic`'s clock. At the deadline, running trials stop at their next report.
+        The times are on `time.monotonic`'s clock. At the deadline, running trials stop.
         """
         self.deadline = deadline
         wanted, used_up = self.settings.n_trials or math.inf, False
@@ -94,6 +95,7 @@ class Search:
                     else:
                         for trial, outcome in self.pool.poll():
                             self._record(trial, outcome)
+                        self._kill_late()
             finally:
                 # Best effort: whatever is missed here, as after kill -9, the next start does.
                 with suppress(Exception):
@@ -124,9 +126,17 @@ class Search:
 
     def _should_stop(self, trial: Trial, report: EpochReport) -> bool:
         hopeless = self._report(trial, report.step, report.metrics) and trial.should_prune()
-        # The default is what every other trial is set against, and there must be some winner.
-        late = time.monotonic() > self.deadline and self.status.best is not None and not is_default(trial)
-        return hopeless or late
+        return hopeless or self._is_late(trial)
+
+    def _is_late(self, trial: Trial, grace: float = 0) -> bool:
+        """The default is what every other trial is set against, and there must be some winner."""
+        return time.monotonic() > self.deadline + grace and self.status.best is not None and not is_default(trial)
+
+    def _kill_late(self) -> None:
+        """A model that is fitted in one step never asks whether to go on."""
+        for slot, (trial, _) in self.pool.busy.items():
+            if self._is_late(trial, GRACE):
+                self.pool.kill(slot)
 
     def _record(self, trial: Trial, outcome: Outcome) -> None:
         values = None
@@ -137,7 +147,7 @@ class Search:
             elif epochs := outcome.result.get("epochs"):
                 # The last epoch sends no report, since nothing is left to prune. The curve ends at the trial's result.
                 self._report(trial, int(epochs) - 1, outcome.result)
-        if isinstance(outcome, Failed):
+        if isinstance(outcome, Failed) and not (outcome.kind == "died" and self._is_late(trial, GRACE)):
             self._record_failure(trial, outcome)
             return
         if self._shortcuts(trial):
@@ -157,7 +167,8 @@ class Search:
             path.write_text(failed.details, encoding="utf-8")
             details = f" See {path}"
         # An error in the default, or in the first point of the space, is taken to be in every trial.
-        fatal = failed.kind == "refused" or (failed.kind == "error" and (is_default(trial) or not self.space_works))
+        telling = is_default(trial) or not (self.space_works or is_given(trial))
+        fatal = failed.kind == "refused" or (failed.kind == "error" and telling)
         self.queue.fail(trial, failed.message, died=failed.kind == "died", retry=fatal and is_default(trial))
         message = failed.message.rstrip(".")
         if fatal:

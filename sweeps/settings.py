@@ -19,6 +19,7 @@ class Settings:
     timeout: float | None
     n_jobs: int | None
     default_first: bool
+    presets: list[dict[str, Any]]
     scouts: int
     scout_with: dict[str, Any]
     prune_on: str | None

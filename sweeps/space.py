@@ -57,6 +57,8 @@ class Space:
                     raise SweepError(f"In the search space, {name} must head a block of settings.")
                 condition = self.request.parser.parse_override(key)
                 yield from self._read(notation, (*conditions, (condition.key_or_group, condition.value())))
+            elif key == "search":
+                yield from self._read(self.request.ready_space(notation), conditions)
             elif isinstance(notation, dict) and notation.keys() == {"length", "each"}:
                 listed = Listed(self._scalar(key, notation["length"]), self._scalar(key, notation["each"]))
                 yield SearchedKey(key, listed, conditions)
@@ -90,11 +92,12 @@ class Space:
                 values[entry.key] = entry.dimension.draw(entry.name, pick)
         return values
 
-    def default(self) -> dict[str, tuple[BaseDistribution, Any]]:
-        """The default config as parameters, as far as it lies inside the space."""
+    def located(self, values: dict[str, Any]) -> dict[str, tuple[BaseDistribution, Any]]:
+        """The default config with `values` in place, as parameters, as far as it lies inside the space."""
         found: dict[str, tuple[BaseDistribution, Any]] = {}
-        for entry in self._active({}):
-            found |= entry.dimension.locate(entry.name, self.request.default(entry.key))
+        for entry in self._active(values):
+            value = values[entry.key] if entry.key in values else self.request.default(entry.key, values)
+            found |= entry.dimension.locate(entry.name, value)
         return found
 
     def point(self, pick: Pick, size: Size, given: dict[str, Any]) -> dict[str, Any]:
@@ -131,6 +134,8 @@ class Space:
                 for choice in entry.dimension.choices or []:
                     self._check_point(under | {entry.key: choice})
         self._check_point({})
+        for values in self.request.settings.presets:
+            self.request.configure(values)
         if not self.request.settings.sampler:
             for entry in self.entries:
                 entry.dimension.draw(entry.name, lambda name, distribution: points(name, distribution)[-1])

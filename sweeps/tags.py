@@ -3,6 +3,7 @@
 from optuna.trial import FrozenTrial, Trial
 
 DEFAULT, SCOUT, FULL = "default", "scout", "full"
+PRESET = "preset"  # holds the values that the trial sets
 
 
 def is_default(trial: Trial | FrozenTrial) -> bool:
@@ -13,5 +14,10 @@ def is_scout(trial: Trial | FrozenTrial) -> bool:
     return SCOUT in tags(trial)
 
 
+def is_given(trial: Trial | FrozenTrial) -> bool:
+    """Whether it runs a config as it stands, which may lie outside the space."""
+    return not tags(trial).isdisjoint((DEFAULT, PRESET))
+
+
 def tags(trial: Trial | FrozenTrial) -> set[str]:
-    return {tag for tag in (DEFAULT, SCOUT, FULL) if trial.user_attrs.get(tag)}
+    return {tag for tag in (DEFAULT, PRESET, SCOUT, FULL) if trial.user_attrs.get(tag)}

@@ -11,11 +11,11 @@ from optuna.trial import FrozenTrial, Trial, TrialState
 from sweeps.dimensions import suggest
 from sweeps.space import Space
 from sweeps.study import Study
-from sweeps.tags import DEFAULT, is_default, tags
+from sweeps.tags import DEFAULT, PRESET, is_default, is_given, tags
 
 
 class TrialQueue:
-    """Retries and the default go first. Then comes the grid, or whatever the study's sampler draws."""
+    """Retries, the default and the presets go first. Then comes the grid, or whatever the study's sampler draws."""
 
     def __init__(self, study: Study, space: Space) -> None:
         self.study, self.space = study, space
@@ -25,9 +25,15 @@ class TrialQueue:
             if trial.user_attrs.get("retry") and all(each.user_attrs.get("repeats") != trial.number for each in trials):
                 self._repeat(trial)
         if settings.default_first and not any(map(is_default, trials)):
-            study.enqueue_trial({name: value for name, (_, value) in space.default().items()}, {DEFAULT: True})
+            self._enqueue({}, {DEFAULT: True})
+        for values in filter(None, settings.presets):
+            if all(trial.user_attrs.get(PRESET) != values for trial in trials):
+                self._enqueue(values, {PRESET: values})
         self.waiting = len(study.get_trials(deepcopy=False, states=[TrialState.WAITING]))
         self.grid = None if settings.sampler else self._untried_points()
+
+    def _enqueue(self, values: dict[str, Any], tag: dict[str, Any]) -> None:
+        self.study.enqueue_trial({name: value for name, (_, value) in self.space.located(values).items()}, tag)
 
     def _kept_trials(self) -> list[FrozenTrial]:
         """All but those that were stopped half drawn, which are as if they had never begun."""
@@ -40,7 +46,7 @@ class TrialQueue:
 
     def _repeat(self, trial: Trial | FrozenTrial) -> None:
         history = {"repeats": trial.number, "deaths": trial.user_attrs.get("deaths", 0)}
-        self.study.enqueue_trial(trial.params, history | dict.fromkeys(tags(trial), True))
+        self.study.enqueue_trial(trial.params, history | {tag: trial.user_attrs[tag] for tag in tags(trial)})
 
     def abandon_running(self) -> None:
         """Fail the trials that no worker is running any more, tagged to be run again."""
@@ -59,11 +65,12 @@ class TrialQueue:
         elif self.study.exhausted:
             return None
         trial = self.study.ask()
-        if is_default(trial):
+        values = trial.user_attrs.get(PRESET, {})
+        if is_given(trial):
             # It runs untouched, even where it lies outside the space. The sampler learns of the part inside.
-            for name, (distribution, _) in self.space.default().items():
+            for name, (distribution, _) in self.space.located(values).items():
                 suggest(trial, name, distribution)
-        trial.set_user_attr("values", {} if is_default(trial) else self.space.draw(partial(suggest, trial)))
+        trial.set_user_attr("values", values if is_given(trial) else self.space.draw(partial(suggest, trial)))
         return trial
 
     def close(self, trial: Trial, state: TrialState, values: list[float] | None = None) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from datamodules.tables import ReadOptions
 from datamodules.tables.notes import listed
 from datamodules.tables.summary import COUNTED, Summary, summarise
-from meterhound.tasks import tasks
+from meterhound.tasks import fitting_tasks, tasks
 from sweeps.overrides import as_override, uninterpolated
 
 MOST = 0.8  # of the customers and the energy; with less, a task can train only "in part"
@@ -27,8 +27,7 @@ def _read_overrides(options: ReadOptions) -> Iterator[str]:
 
 
 def _next_commands(summary: Summary, path: Path, options: ReadOptions) -> Iterator[str]:
-    fitting = [tasks()[name] for name, obstacle in summary.obstacles.items() if obstacle is None]
-    for task in sorted(fitting, key=lambda task: not task.table.needs_label):  # real labels go first
+    for task in fitting_tasks(summary.obstacles):
         overrides = [*task.overrides, f"data.path={path}", *_read_overrides(options), *task.advice(summary.days)]
         yield shlex.join(["meterhound", "train", *overrides])
 

@@ -49,6 +49,10 @@ def train(arguments: list[str]) -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come back to us, to be put in one line
     if cache := os.environ.get("METERHOUND_CACHE"):
         os.environ["METERHOUND_CACHE"] = str(Path(cache).expanduser().absolute())
+    if "search=auto" in arguments:
+        from meterhound.search.auto import with_task_found
+
+        arguments = ["-m", *with_task_found(arguments)]
     multirun = not {"-m", "--multirun"}.isdisjoint(arguments)
     # Hydra takes flags only before or after all the overrides.
     flags = ["--multirun"] if multirun else []

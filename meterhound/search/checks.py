@@ -26,8 +26,9 @@ def check_folder(folder: Path) -> None:
 
 
 def check_request(plan: Plan, space: Space) -> None:
-    for entry in space.entries:
-        if changes_exam(key := entry.key.lstrip("+")):
+    preset_keys = [key for values in plan.request.settings.presets for key in values]
+    for searched in [*(entry.key for entry in space.entries), *preset_keys]:
+        if changes_exam(key := searched.lstrip("+")):
             raise SweepError(
                 f"A search over {key} would let each trial change how it is evaluated. Fix its value, "
                 "or compare values in a plain grid, without search=."

@@ -83,6 +83,10 @@ def ranked_trials(study: Study, plan: Plan) -> list[Candidate]:
 
 def shortlist(ranked: list[Candidate], plan: Plan) -> list[Candidate]:
     """The top trials and the default. One that scored below the default is of use only to an ensemble."""
+    if plan.combines:  # other models add more to an ensemble than the same one's neighbours do
+        models = [plan.request.groups(each.trial.user_attrs["values"]) for each in ranked]
+        firsts = [each for index, each in enumerate(ranked) if models[index] not in models[:index]]
+        ranked = firsts + [each for each in ranked if each not in firsts]
     top, default = ranked[: plan.request.settings.confirm_top], [each for each in ranked if is_default(each.trial)]
     if default and not plan.combines:
         top = top[: ranked.index(default[0]) + 1]

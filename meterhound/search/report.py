@@ -14,8 +14,9 @@ from meterhound.search.checks import few_positives_warning
 from meterhound.search.plan import Plan
 from meterhound.search.winner import Winner
 from sweeps.folder import set_aside
+from sweeps.overrides import as_override
 from sweeps.study import COUNTED
-from sweeps.tags import is_default
+from sweeps.tags import PRESET, is_default
 
 
 def verdict(study: Study, plan: Plan, winner: Winner) -> list[str]:
@@ -25,6 +26,10 @@ def verdict(study: Study, plan: Plan, winner: Winner) -> list[str]:
         f"{states[TrialState.COMPLETE]} trials complete, {states[TrialState.PRUNED]} pruned and "
         f"{states[TrialState.FAIL]} failed{simulated}. The best single config is trial {tables.label(winner.trial)}."
     ]
+    if untried := study.get_trials(deepcopy=False, states=[TrialState.WAITING]):
+        presets = [trial.user_attrs[PRESET] for trial in untried if PRESET in trial.user_attrs]
+        named = "; ".join(" ".join(as_override(*item) for item in values.items()) for values in presets)
+        lines += [f"Not yet tried: {named}. Resume with more time or trials."] * bool(named)
     for each in winner.candidates:
         if each.trial is winner.trial or is_default(each.trial):
             who = "Best single" if each.trial is winner.trial else "Default"

@@ -10,14 +10,17 @@ from optuna.trial import FrozenTrial, TrialState
 from meterhound.search.plan import Plan
 from meterhound.search.winner import Winner
 from sweeps.overrides import ABSENT
-from sweeps.tags import is_default, is_scout
+from sweeps.tags import DEFAULT, PRESET, SCOUT, is_default, is_scout, tags
 
 FEWEST_FOR_IMPORTANCES = 4
 
 
 def label(trial: FrozenTrial) -> str:
-    tag = " (default)" if is_default(trial) else " (scout)" if is_scout(trial) else ""
-    return f"{trial.number}{tag}"
+    """It names the trial's model too, if the search chooses among models."""
+    values = trial.user_attrs.get("values", {})
+    words = [values.get("experiment") or values["model"]] if "model" in values else []
+    words += [tag for tag in (DEFAULT, PRESET, SCOUT) if tag in tags(trial)]
+    return f"{trial.number} ({', '.join(words)})" if words else str(trial.number)
 
 
 def settings_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:

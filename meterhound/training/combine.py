@@ -72,6 +72,8 @@ def run_ensemble(cfg: DictConfig, members: Sequence[Member], folder: Path, cache
     refuse_taken(folder)
     block, model, feature_sets = _ensemble(members, cache)
     _, held_out, their_sets = _ensemble([member for member in members if member.val_fold == 0], cache)
+    if any(member.config["name"] != cfg.name for member in members):
+        cfg.name = "ensemble"
     experiment = Experiment(cfg, cache)
     experiment.config["model"], data = block, experiment.data
     with tracked(experiment.config, folder) as logger:

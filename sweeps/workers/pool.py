@@ -36,6 +36,10 @@ class Pool(ABC):
     def _receive(self, timeout: float) -> list[tuple[int, EpochReport | Outcome]]: ...
 
     @abstractmethod
+    def kill(self, slot: int) -> None:
+        """End the worker at once. Its job fails as after any other death."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     def __enter__(self) -> Self:

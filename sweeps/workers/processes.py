@@ -101,6 +101,9 @@ class ProcessPool(Pool):
                     events.append((slot, DIED))
         return events
 
+    def kill(self, slot: int) -> None:
+        self.workers[slot][0].kill()
+
     def close(self) -> None:
         # Idle workers have finished their files and tracker runs, and Python takes a second to unload PyTorch.
         for process, _ in self.workers.values():

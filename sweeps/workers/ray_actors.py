@@ -77,9 +77,12 @@ class RayPool(Pool):
             try:
                 events.append((slot, self.ray.get(reply)))
             except self.ray.exceptions.RayError:
-                self.ray.kill(self.actors[slot])
+                self.kill(slot)
                 events.append((slot, DIED))
         return events
+
+    def kill(self, slot: int) -> None:
+        self.ray.kill(self.actors[slot])
 
     def close(self) -> None:
         self.connection.__exit__(None, None, None)  # Ray ends a driver's actors with it

@@ -16,6 +16,8 @@ from sweeps.request import SweepRequest
 from sweeps.search import build
 from sweeps.space import Space
 
+READY = Path(__file__).parents[2] / "conf/search"
+
 
 @pytest.fixture
 def request_for(monkeypatch):
@@ -30,7 +32,7 @@ def request_for(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(path.stem for path in (Path(__file__).parents[2] / "conf/search").glob("*.yaml"))
+    "name", sorted(path.relative_to(READY).with_suffix("").as_posix() for path in READY.rglob("*.yaml"))
 )
 def test_a_ready_space_sets_real_keys_and_leaves_the_exam_alone(request_for, name):
     request = request_for(f"search={name}")

@@ -119,6 +119,23 @@ def test_a_time_budget_ends_an_endless_search_for_a_minimum(sweep):
     assert sweep.calls("best")[0]["config"]["model"]["x"] == min(trial.value for trial in complete)
 
 
+def test_a_trial_that_never_reports_is_stopped_at_the_timeout(sweep):
+    sweep.set_faults({"trial-0001": "wait"})
+    sweep.run("search=bowl", "hydra.sweeper.n_trials=2", "hydra.sweeper.timeout=5")
+    assert sweep.states() == {"COMPLETE": 1, "PRUNED": 1} and sweep.winner()["trial"] == 0
+
+
+def test_presets_run_once_as_given_and_one_that_fails_ends_nothing(sweep):
+    presets = "hydra.sweeper.presets=[{model.x:7},{model.x:0.25},{model.x:0.5}]"
+    sweep.set_faults({"trial-0001": "bug"})
+    output = sweep.run("search=bowl", presets, "hydra.sweeper.n_trials=2", "hydra.sweeper.n_jobs=1")
+    assert "Not yet tried: model.x=0.5." in output
+    sweep.run("search=bowl", presets, "hydra.sweeper.n_trials=4", "hydra.sweeper.n_jobs=1")
+    tried = [call["config"]["model"]["x"] for call in sweep.calls("trial")]
+    assert tried[1:4] == [7, 0.25, 0.5] and tried[4] not in tried[:4]
+    assert [trial.params.get("model.x") for trial in sweep.study().trials[1:3]] == [None, 0.25]
+
+
 def test_a_plain_grid_is_hydras_own_and_saves_no_password(sweep, closed_address):
     output = sweep.run(
         "model.x=1,2", "data.exam.seed=0,1", f"hydra.sweeper.storage=postgresql://me:hunter2@{closed_address}/db"

@@ -12,6 +12,7 @@ n_trials: 24 # complete or pruned; failures do not count
 timeout: null # seconds for the trials and their confirmation
 n_jobs: null # one per GPU for a model that uses one, or else one per core, up to 8
 default_first: true
+presets: [] # settings to try next, in order, such as [{model: svm}, {model.learning_rate: 0.01}]
 scouts: 0 # the warm start: trials that stop at their first report, and show the full ones where to look
 scout_with: {} # settings for the scouts alone, which bring that report sooner
 prune_on: null # the metric that the pruner watches; null is the objective
