@@ -32,8 +32,10 @@ def literal(text: object, width: int = 36) -> str:
 
 
 def parameters(trials: list[FrozenTrial]) -> dict[str, BaseDistribution]:
-    found = {name: each for trial in trials for name, each in trial.distributions.items() if not each.single()}
-    return dict(sorted(found.items()))
+    """Those that took more than one value."""
+    found = {name: each for trial in trials for name, each in trial.distributions.items()}
+    taken = {name: {trial.params[name] for trial in trials if name in trial.params} for name in found}
+    return {name: found[name] for name in sorted(found) if len(taken[name]) > 1}
 
 
 def place(distribution: Any, value: Any) -> float:

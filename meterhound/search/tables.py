@@ -18,7 +18,7 @@ FEWEST_FOR_IMPORTANCES = 4
 def label(trial: FrozenTrial) -> str:
     """It names the trial's model too, if the search chooses among models."""
     values = trial.user_attrs.get("values", {})
-    words = [values.get("experiment") or values["model"]] if "model" in values else []
+    words = [values["model"]] if "model" in values else []
     words += [tag for tag in (DEFAULT, PRESET, SCOUT) if tag in tags(trial)]
     return f"{trial.number} ({', '.join(words)})" if words else str(trial.number)
 
@@ -80,4 +80,5 @@ def importances(study: Study) -> dict[str, float]:
     study.add_trials(complete)
     # The evaluator warns of parameters that few trials have; the report says that importances are rough.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return get_param_importances(study, evaluator=PedAnovaImportanceEvaluator(target_quantile=0.25))
+        shares = get_param_importances(study, evaluator=PedAnovaImportanceEvaluator(target_quantile=0.25))
+    return {name: share for name, share in shares.items() if share}

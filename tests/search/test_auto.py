@@ -41,8 +41,8 @@ def test_every_model_runs_once_as_it_stands_and_the_winner_scores_as_it_was_test
     output = sweep.run("search=auto", "data.path=data", *small.split())
     assert "search=auto/labelled" in output and "4 trials complete" in output
     assert [trial.params["model"] for trial in sweep.study().trials] == [
-        "lightgbm",
         "forest_blend",
+        "lightgbm",
         "wide_deep",
         "scikit_learn",
     ]

@@ -1,18 +1,18 @@
 # @package _global_
 defaults:
   - /budget/auto
-  - override /model: lightgbm
+  - override /experiment: best_labelled
   - override /data: labelled
 
 hydra:
   sweeper:
     presets:
-      - {model: forest_blend, experiment: best_labelled}
-      - {model: wide_deep}
-      - {model: scikit_learn}
+      - {model: lightgbm, experiment: none}
+      - {model: wide_deep, experiment: none}
+      - {model: scikit_learn, experiment: none}
     params:
-      model: choice(lightgbm, forest_blend, wide_deep, scikit_learn)
-      model=forest_blend: {experiment: best_labelled, search: best_labelled}
-      model=lightgbm: {search: lightgbm}
-      model=wide_deep: {search: wide_deep}
-      model=scikit_learn: {search: scikit_learn}
+      model: choice(forest_blend, lightgbm, wide_deep, scikit_learn)
+      model=forest_blend: {search: best_labelled}
+      model=lightgbm: {search: lightgbm, experiment: none}
+      model=wide_deep: {search: wide_deep, experiment: none}
+      model=scikit_learn: {search: scikit_learn, experiment: none}

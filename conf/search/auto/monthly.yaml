@@ -1,7 +1,7 @@
 # @package _global_
 defaults:
   - /budget/auto
-  - override /model: lightgbm
+  - override /experiment: best_monthly
   - override /data: fujian_monthly
 
 data:
@@ -10,12 +10,12 @@ data:
 hydra:
   sweeper:
     presets:
-      - {model: blend, experiment: best_monthly}
-      - {model: lenet_dnn}
-      - {model: wide_deep}
+      - {model: lightgbm, experiment: none}
+      - {model: lenet_dnn, experiment: none}
+      - {model: wide_deep, experiment: none}
     params:
-      model: choice(lightgbm, blend, lenet_dnn, wide_deep)
-      model=blend: {experiment: best_monthly, search: best_monthly}
-      model=lightgbm: {search: lightgbm}
-      model=lenet_dnn: {search: lenet_dnn}
-      model=wide_deep: {search: wide_deep}
+      model: choice(blend, lightgbm, lenet_dnn, wide_deep)
+      model=blend: {search: best_monthly}
+      model=lightgbm: {search: lightgbm, experiment: none}
+      model=lenet_dnn: {search: lenet_dnn, experiment: none}
+      model=wide_deep: {search: wide_deep, experiment: none}

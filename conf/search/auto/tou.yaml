@@ -1,16 +1,16 @@
 # @package _global_
 defaults:
   - /budget/auto
-  - override /model: lightgbm
+  - override /experiment: best_tou
   - override /data: tou_diff
 
 hydra:
   sweeper:
     presets:
-      - {model: forecast_blend, experiment: best_tou}
-      - {model: multi_column}
+      - {model: lightgbm, experiment: none}
+      - {model: multi_column, experiment: none}
     params:
-      model: choice(lightgbm, forecast_blend, multi_column)
-      model=forecast_blend: {experiment: best_tou, search: best_tou}
-      model=lightgbm: {search: lightgbm}
-      model=multi_column: {search: multi_column}
+      model: choice(forecast_blend, lightgbm, multi_column)
+      model=forecast_blend: {search: best_tou}
+      model=lightgbm: {search: lightgbm, experiment: none}
+      model=multi_column: {search: multi_column, experiment: none}
