@@ -50,7 +50,7 @@ def test_a_whole_area_that_steals_still_shows(run, district, theft):
     for number, home in enumerate(district.area("A")):
         start = pd.Timestamp("2013-04-10") + pd.Timedelta(days=2 * number * ("another" in theft))
         district.recorded.loc[start:, home] *= 0.3 * ("scale" in theft)
-    first = run.score(district.tables(), top=26).dropna(subset="rank")["customer_id"]
+    first = run.score(district.tables(), top=26, prevalence=1 / 6).dropna(subset="rank")["customer_id"]
     assert first.isin(district.area("A")).sum() >= 20
 
 
