@@ -63,7 +63,7 @@ def test_a_model_fitted_in_one_step_is_fitted_once_and_cannot_be_pruned(fit):
 def test_the_best_epoch_is_kept(monitor, best, fit):
     done = fit(f"monitor={monitor} patience=2 trainer.max_epochs=30 model.learning_rate=0.05")
     assert done.best_epoch == best(done.history[f"val/{monitor}"]) == len(done.history) - 3
-    kept = roc_auc_score(done.validation["theft"], done.validation["score"])
+    kept = roc_auc_score(done.model.trainer.datamodule.split("val").rows["label"], done.outputs[:, -1])
     assert kept == pytest.approx(done.history["val/auroc"][done.best_epoch])
 
 
@@ -90,7 +90,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(fit, tmp_path, monkeypatch
     assert list(checkpoint.parent.iterdir()) == [checkpoint]
     resumed = fit(on_epoch=lambda epoch, _: heard.append(epoch), checkpoint=checkpoint)
     assert heard == [1, 2]
-    pd.testing.assert_frame_equal(resumed.validation, fit().validation)
+    assert resumed.outputs.equal(fit().outputs)
 
 
 @pytest.mark.parametrize("last_epoch", [1, 3, None])
@@ -107,7 +107,7 @@ def test_resuming_keeps_the_patience_that_was_left(last_epoch, fit, tmp_path):
     resumed, unbroken = fit(overrides, checkpoint=tmp_path / "a.ckpt"), fit(overrides)
     assert len(unbroken.history) == 8
     pd.testing.assert_frame_equal(resumed.history, unbroken.history)
-    pd.testing.assert_frame_equal(resumed.validation, unbroken.validation)
+    assert resumed.outputs.equal(unbroken.outputs)
 
 
 DAMAGE = {
@@ -125,4 +125,4 @@ def test_a_damaged_checkpoint_means_a_fresh_start(damage, fit, tmp_path, caplog)
     again = fit(on_epoch=lambda epoch, _: heard.append(epoch), checkpoint=checkpoint)
     assert heard == [0, 1, 2]
     assert "starts again" in caplog.text
-    pd.testing.assert_frame_equal(again.validation, first.validation)
+    assert again.outputs.equal(first.outputs)
