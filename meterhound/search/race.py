@@ -35,8 +35,12 @@ class Candidate:
     runs: list[Validated] = field(default_factory=list)  # where the search steers by them
 
     @property
+    def finite_scores(self) -> list[float]:
+        return [score for score in self.scores.values() if score is not None]
+
+    @property
     def mean(self) -> float | None:
-        scores = [score for score in self.scores.values() if score is not None]
+        scores = self.finite_scores
         return statistics.fmean(scores) if len(scores) == len(self.scores) else None
 
     @property

@@ -29,12 +29,16 @@ class Winner:
 
 
 def best_single(finishers: list[Candidate], candidates: list[Candidate], plan: Plan) -> Candidate:
-    """The best mean. It replaces the default only if it is ahead beyond noise, on other folds than chose it."""
+    """The best mean. To replace the default, it must match its objective, and lead beyond noise on fresh folds."""
     best = max(finishers, key=lambda each: -math.inf if each.mean is None else plan.sign * each.mean)
     default = next((each for each in candidates if is_default(each.trial) and each.mean is not None), best)
     if default is best or not plan.steers:
         return best
     common = min(len(best.runs), len(default.runs))
+    # The measure that steers can disagree with the objective.
+    lead = sum(ours - theirs for ours, theirs in zip(best.finite_scores, default.finite_scores, strict=False))
+    if plan.sign * lead < 0:
+        return default
     fresh = slice(int(common > 1), common)
     return best if Selection(plan.metric).beats(best.runs[fresh], default.runs[fresh]) else default
 

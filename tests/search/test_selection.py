@@ -1,5 +1,7 @@
 """Comparing and combining runs, against scikit-learn and cases whose answer is known."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +10,9 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from meterhound.runs.trial_files import Validated
+from meterhound.search.race import Candidate
 from meterhound.search.selection import Selection
+from meterhound.search.winner import best_single
 
 THEFT = np.arange(600) % 5 == 0
 
@@ -44,3 +48,14 @@ def test_equal_models_with_their_own_mistakes_share_the_weight_and_a_useless_one
     weights = selection.weights(models)
     assert weights[:3].min() > 0.2 and weights[3] == 0
     assert selection.value(selection.mixture(models, weights)) > max(map(selection.value, models)) + 0.05
+
+
+@pytest.mark.parametrize(
+    ("noise", "scores", "replaces"),
+    [(0.5, [0.9, 0.8, 0.1], True), (0.5, [0.7, 0.8, 0.9], False), (2, [0.9, 0.9, 0.9], False)],
+)
+def test_the_default_gives_way_only_to_a_clear_gain_that_costs_nothing_of_the_objective(noise, scores, replaces):
+    default = Candidate(SimpleNamespace(user_attrs={"default": True}), {0: 0.8, 1: 0.8}, runs=run(2, 0) + run(2, 1))
+    other = Candidate(SimpleNamespace(user_attrs={}), dict(enumerate(scores)), runs=run(noise, 0) + run(noise, 1) * 2)
+    plan = SimpleNamespace(sign=1, steers=True, metric="val/bdr")
+    assert best_single([other], [other, default], plan) is (other if replaces else default)
