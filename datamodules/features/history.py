@@ -12,8 +12,10 @@ from datamodules.features.statistics import known_mean
 from datamodules.tables.model import SLOTS_PER_DAY, Tables
 from datamodules.tables.spec import TableSpec
 
-LOOK_BACK = {"D": 365, "M": 24}  # days or months
-BASELINE = {"D": 60, "M": 6}
+# In days or months. Bills may be a year apart.
+LOOK_BACK = {"D": 365, "M": 24, "bills": 60}
+BASELINE = {"D": 60, "M": 6, "bills": 12}
+CLOSED_AFTER = {"D": 180, "M": 6, "bills": 18}  # without a reading
 SHORTEST = {"D": 5, "M": 1}
 CLEAR_FALL = 0.15  # a smaller fall dates nothing
 HIDDEN_SHARE = 0.3  # of true use, assumed stolen where no fall shows how much is
@@ -37,6 +39,8 @@ class Usage:
             kwh = SLOTS_PER_DAY * known_mean(kwh.reshape(len(kwh), -1, SLOTS_PER_DAY), 2)
         self.tables, self.times, self.unit = tables, times, np.datetime_data(times.dtype)[0]
         self.kwh, self.area = np.ascontiguousarray(kwh.T.clip(0), np.float32), area_codes(tables)[0]
+        self.cadence = "bills" if "bills" in tables.side else self.unit
+        self.closed_after = CLOSED_AFTER[self.cadence]
 
     def position(self, day: np.ndarray | np.datetime64) -> np.ndarray:
         return np.searchsorted(self.times, day.astype(self.times.dtype))
@@ -60,8 +64,10 @@ class History:
         self.usage, self.unit, self.area = usage, usage.unit, usage.area
         self.first_day, self.last_day = (np.datetime64(day, "D") for day in (period.start_time, period.end_time))
         stop = int(usage.position(self.last_day + 1))
-        self.span = slice(max(stop - LOOK_BACK[self.unit], 0), stop)
+        self.span = slice(max(stop - LOOK_BACK[usage.cadence], 0), stop)
         self.times, self.kwh = usage.times[self.span], usage.kwh[self.span]
+        if usage.cadence == "bills":
+            self.kwh = np.where(usage.tables.unbilled(self.times, self.last_day).T, np.nan, self.kwh)
         self.period_start = max(int(usage.position(self.first_day)) - self.span.start, 0)
 
     @cached_property
@@ -77,7 +83,7 @@ class Fall:
     ) -> None:
         self.history, self.area = history, history.area[customers]
         self.kwh, own, shared = (each[:, customers] for each in (history.kwh, *history.log_use))
-        end, reach, shortest = len(own), BASELINE[history.unit], SHORTEST[history.unit]
+        end, reach, shortest = len(own), BASELINE[history.usage.cadence], SHORTEST[history.unit]
         if np.any(since):
             self.kwh, own, shared = np.where(np.arange(end)[:, None] >= since, [self.kwh, own, shared], np.nan)
         if at is None:

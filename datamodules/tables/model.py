@@ -28,6 +28,21 @@ SIDE_TABLES: Mapping[str, Mapping[str, str]] = {
     "alarms": {"customer_id": TEXT, "date": DATE, "alarm": TEXT},
     "events": {"customer_id": TEXT, "month": DATE, "cause": TEXT},
 }
+# Bills are kept beside the monthly series that they add up to, in the order of their customers and dates. Any further
+# columns are their attributes. A bill covers the days after `start_date`, up to `date`.
+BILL_COLUMNS: Mapping[str, str] = {
+    "customer_id": "category",
+    "date": DATE,
+    "start_date": DATE,
+    "months": "float32",  # as the bill states them
+    "kwh": NUMBER,
+    "reading_start": NUMBER,
+    "reading_end": NUMBER,
+    "multiplier": "float32",
+    "meter_id": "int32",  # tells meters apart, and is not the number that they bear
+    "estimated": "bool",
+    "commodity": "category",  # electricity or gas
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +53,7 @@ class Series:
     monthly:   days (datetime64[D]); DAILY_CHANNELS
     tou:       months (datetime64[M]); REGISTERS, as the energy of each month
     labelled:  days or months; one channel, kwh
+    billing:   months; one channel, kwh, which is the measured bills shared among their days
     """
 
     ids: pd.Index  # [customers], text, sorted
@@ -70,15 +86,28 @@ class Tables:
         rows = self.series.ids.get_indexer(table["customer_id"])
         return table.assign(customer=rows)[rows >= 0]
 
+    def unbilled(self, times: np.ndarray, last_day: np.datetime64) -> np.ndarray:
+        """[customers, times]: the months that the bills up to `last_day` did not yet cover to their end."""
+        bills = self.side["bills"]
+        days, ids = bills["date"].to_numpy("datetime64[D]"), bills["customer_id"].cat
+        read = (days <= last_day) & (bills["commodity"] == "electricity").to_numpy() & ~bills["estimated"].to_numpy()
+        latest = np.zeros(len(ids.categories), np.int64)
+        np.maximum.at(latest, ids.codes.to_numpy()[read], days[read].astype(np.int64))
+        open_month = (latest[ids.categories.get_indexer(self.series.ids)] + 1).astype("M8[D]").astype(times.dtype)
+        return times >= open_month[:, None]
+
     def until(self, last_day: np.datetime64) -> Self:
         """What was known at the end of `last_day`. A month counts once it is over."""
         end = last_day.astype("datetime64[D]") + 1
         times = self.series.times
         kept = int(np.searchsorted(times, end.astype(times.dtype)))
         series = replace(self.series, times=times[:kept], values=self.series.values[:, :kept])
+        if "bills" in self.side:
+            unbilled = self.unbilled(series.times, end - 1)
+            series = replace(series, values=np.where(unbilled[:, :, None], np.nan, series.values))
         limits = {"date": end, "month": end.astype("datetime64[M]")}
         side = dict(self.side)
         for name, table in self.side.items():
-            for column in limits.keys() & SIDE_TABLES[name].keys():
+            for column in limits.keys() & SIDE_TABLES.get(name, BILL_COLUMNS).keys():
                 side[name] = table[table[column] < limits[column]]
         return replace(self, series=series, side=side)

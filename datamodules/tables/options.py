@@ -145,6 +145,10 @@ class ReadOptions(BaseModel):
         options._typed = tuple(override.partition("=")[0].strip() for override in overrides)
         return options
 
+    @property
+    def scoring(self) -> bool:
+        return self._typed is not None
+
     def is_saved(self, key: str) -> bool:
         """Whether this option was set for the training files, and so gives way to what a new file states."""
         return self._typed is not None and key not in self._typed

@@ -17,6 +17,7 @@ from datamodules.tables.values.words import clean_id, clean_text, distinct, is_b
 from datamodules.tables.vocabulary import plain
 
 ATTRIBUTES = ("group", "area_id", "site_id", "industry", "usage_class", "urban", "contract_kva", "label")
+AS_WRITTEN = "text:"  # before the name of an attribute's copy for lists to print. Only scoring reads such copies
 _CER_GROUPS = {"1": "residential", "2": "business", "3": "other"}
 
 
@@ -81,6 +82,9 @@ def read_attributes(
     table = {"customer_id": ids.dropna().reset_index(drop=True)}
     for name, place in columns.items():
         column, where = only(cells[place], ids.notna()), sheet.where(place)
+        if options.scoring and name not in ("area_id", "label"):
+            places, texts = distinct(column)
+            table[AS_WRITTEN + name] = text_column(places, list(map(clean_text, texts)))
         if name in ("area_id", "site_id"):
             table[name] = id_column(column, where)
         elif name in ("urban", "label"):

@@ -21,7 +21,7 @@ def among(ids: pd.Series, known: pd.Series) -> np.ndarray:
     return places_in(ids, known) >= 0
 
 
-def _restore_zeros(ids: pd.Series, known: pd.Series, notes: Counter[str]) -> pd.Series:
+def restore_zeros(ids: pd.Series, known: pd.Series, notes: Counter[str]) -> pd.Series:
     """Spreadsheets drop leading zeros. An unknown id that differs from just one known id in those alone is that id."""
     strangers = ids[~among(ids, known)].dropna()
     if strangers.empty:
@@ -51,7 +51,7 @@ def join_tables(side: dict[str, pd.DataFrame], lifted: list[pd.DataFrame], ids: 
     if "customers" in side:
         listed = side["customers"]["customer_id"]
         unread = ~among(listed, ids)
-        matched = _restore_zeros(listed[unread], ids[~among(ids, listed)], notes)
+        matched = restore_zeros(listed[unread], ids[~among(ids, listed)], notes)
         lifted = [*lifted, side["customers"].assign(customer_id=listed.mask(unread, matched))]
     if lifted:
         side["customers"] = one_row_each(lifted)
@@ -60,6 +60,6 @@ def join_tables(side: dict[str, pd.DataFrame], lifted: list[pd.DataFrame], ids: 
     for name, table in side.items():
         key = table.columns[0]
         if name != "customers" and known[key] is not None:
-            table[key] = _restore_zeros(table[key], known[key], notes)
+            table[key] = restore_zeros(table[key], known[key], notes)
             notes[f"{name} rows with an unknown {key}, not used"] += int((~among(table[key], known[key])).sum())
     _add_caught_thieves(side)

@@ -61,7 +61,7 @@ def _day_after(column: pa.Array, where: str, options: ReadOptions, weekly: bool)
 
 def is_suspect_list(header: Header) -> bool:
     """Whether `score` wrote this sheet."""
-    return {"customer_id", "period", "rank"} <= set(header.names)
+    return {"customer_id", "period"} <= set(header.names) and not {"rank", "visit"}.isdisjoint(header.names)
 
 
 def _unit_column(table: str, sheet: Sheet) -> int | None:
