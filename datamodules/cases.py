@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from datamodules.tables.model import Tables
+from datamodules.tables.model import DATE, REGISTERS, Tables
+
+ONSET_MONTHS = 3  # before a visit, in which what it found is taken to have begun
 
 
 def first_days(periods: pd.PeriodIndex) -> np.ndarray:
@@ -55,3 +57,37 @@ def case_labels(tables: Tables, periods: pd.PeriodIndex, horizon_days: int) -> C
         doubtful=per_customer(tables, cases, before & ~stealing & np.isnat(started)) > 0,
         cleared=per_customer(tables, visits, (firsts <= visited) & (lasts >= visited - horizon)) > 0,
     )
+
+
+def outcomes(inspections: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
+    """Every visit's outcome, oldest first. A case is a visit that found theft."""
+    caught = cases.drop(columns="start_date").assign(outcome="theft")
+    found = pd.concat([inspections, caught], ignore_index=True).drop_duplicates()
+    return found.sort_values("date", kind="stable", ignore_index=True)
+
+
+def visit_labels(tables: Tables) -> np.ndarray:
+    """[customers]: 1 if a visit ever found theft, 0 if visits found none, and NaN if there was no visit."""
+    found = outcomes(tables.records("inspections"), tables.records("cases"))
+    thieves = (found["outcome"] == "theft").groupby(found["customer"]).max()
+    return thieves.astype(float).reindex(range(len(tables.series.ids))).to_numpy()
+
+
+def recorded_events(tables: Tables) -> pd.DataFrame:
+    """The events table of monthly registers, with the thefts and meter faults that visits found.
+
+    A visit does not say when the trouble began. That is taken to be the steepest fall in the months just before it.
+    """
+    events, series = tables.records("events"), tables.series
+    found = tables.records("inspections").query("outcome != 'clean'")
+    customers = found["customer"].to_numpy()
+    imports = series.values[customers][:, :, [name.startswith("import") for name in REGISTERS]]
+    use = np.where(np.isnan(imports).all(2), np.nan, np.log1p(np.nansum(imports, 2).clip(0)))
+    months_before = (day_column(found).astype("datetime64[M]") - series.times).astype(int)
+    steps = np.diff(use, axis=1, prepend=np.nan)
+    steps = np.where((months_before >= 1) & (months_before <= ONSET_MONTHS) & ~np.isnan(steps), steps, np.inf)
+    began = found.assign(month=series.times[steps.argmin(1)].astype(DATE), cause=found["outcome"])
+    began = began[np.isfinite(steps).any(1)]
+    pairs = began.reset_index().merge(events, on="customer", suffixes=("", "_known"))
+    known = pairs["index"][(pairs["month"] - pairs["month_known"]).abs().dt.days <= 31 * ONSET_MONTHS]
+    return pd.concat([events, began.drop(known)[events.columns]], ignore_index=True)
