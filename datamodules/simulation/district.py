@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt, validate_call
 
+from datamodules.simulation.faults import Faults
 from datamodules.simulation.households import absences, coldness, customer_ids
+from datamodules.simulation.rough import RoughDistrict, Thieves
 from datamodules.simulation.theft import Kind, draw_episodes, steal
 from datamodules.tables.model import ALARMS, DATE, Series, Tables
 
@@ -49,6 +51,11 @@ def random_records(tables: Tables, per_year: float, rng: np.random.Generator) ->
     return pd.DataFrame(
         {"customer_id": ids[rng.integers(len(ids), size=count)], "date": rng.choice(times, count).astype(DATE)}
     )
+
+
+def false_alarms(tables: Tables, rng: np.random.Generator) -> pd.DataFrame:
+    alarms = random_records(tables, FALSE_ALARMS_PER_YEAR, rng)
+    return alarms.assign(alarm=rng.choice(ALARMS, len(alarms)))
 
 
 def with_honest_drops(tables: Tables, rng: np.random.Generator) -> Tables:
@@ -95,27 +102,49 @@ def with_thieves(tables: Tables, rng: np.random.Generator) -> Tables:
     )
     cases = pd.DataFrame({"customer_id": ids[thieves[caught]], "date": times[found[caught]].astype(DATE)})
 
-    false_alarms = random_records(tables, FALSE_ALARMS_PER_YEAR, rng)
-    false_alarms["alarm"] = rng.choice(ALARMS, len(false_alarms))
-    alarms = pd.concat([false_alarms, cases.assign(alarm="cover_opened")], ignore_index=True)
+    alarms = pd.concat([false_alarms(tables, rng), cases.assign(alarm="cover_opened")], ignore_index=True)
     cases["start_date"] = pd.Series(dtype=DATE)
     return steal(replace(tables, side={**tables.side, "cases": cases, "alarms": alarms}), episodes, 0.3, rng)
 
 
-@validate_call
-def simulate_district(
-    customers: PositiveInt = 3000, days: PositiveInt = 730, start: str = "2015-01-01", seed: NonNegativeInt = 0
-) -> Tables:
-    rng = np.random.default_rng(seed)
+def honest_customers(customers: int, days: int, start: str, rng: np.random.Generator) -> Tables:
     times = np.datetime64(start, "D") + np.arange(days)
     cold, day_off = coldness(times, rng), ~np.is_busday(times)
     described = describe_customers(customers, rng)
     values = np.empty((customers, days, 3), np.float32)
     for row, usage in enumerate(described["usage_class"]):
         values[row] = daily_load(usage == "commercial", cold, day_off, rng)
-
     tables = Tables(Series(customer_ids(customers), times, values), {"customers": described}, simulated=True)
-    tables = with_thieves(with_line_loss(with_honest_drops(tables, rng), rng), rng)
+    return with_honest_drops(tables, rng)
+
+
+def rough_district(
+    customers: int = 3000,
+    days: int = 730,
+    start: str = "2015-01-01",
+    seed: int = 0,
+    faults: Faults | None = None,
+    thieves: Thieves | None = None,
+) -> RoughDistrict:
+    """A district with the faults of real records, subtler thieves and biased catches, which knows its own truth."""
+    rng = np.random.default_rng(seed)
+    honest = honest_customers(customers, days, start, rng)
+    honest = replace(honest, side={**honest.side, "alarms": false_alarms(honest, rng)})
+    return RoughDistrict.draw(honest, faults or Faults(), thieves or Thieves(), rng)
+
+
+@validate_call
+def simulate_district(
+    customers: PositiveInt = 3000,
+    days: PositiveInt = 730,
+    start: str = "2015-01-01",
+    seed: NonNegativeInt = 0,
+    rough: bool = False,
+) -> Tables:
+    if rough:
+        return rough_district(customers, days, start, seed).tables
+    rng = np.random.default_rng(seed)
+    tables = with_thieves(with_line_loss(honest_customers(customers, days, start, rng), rng), rng)
     gaps = tables.series.values.size // 1500
     tables.series.values[rng.integers(customers, size=gaps), rng.integers(days, size=gaps)] = np.nan
     return tables

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from datamodules.tables.model import DATE, Tables
+from datamodules.settings import Settings, Share
+from datamodules.tables.model import DATE, Series, Tables
 
 Kind = Literal["scale", "random_scale", "some_days", "stopped", "clip", "offset", "peak_hours"]
 TAMPER_ALARMS = ("cover_opened", "current_imbalance", "phase_loss", "reverse_energy")
@@ -49,45 +50,92 @@ def draw_episodes(
     )
 
 
-def _record(used: np.ndarray, kind: Kind, kept: float, rng: np.random.Generator) -> np.ndarray:
-    """[days, channels]: kwh, peak and valley."""
-    share = RECORDED_SHARE[kind](used[:, 0], kept, rng)
-    recorded = used * share[:, None]
-    if kind == "peak_hours":  # the valley is left alone, where the meter tells it apart
+class Habits(Settings):
+    """The shares of thieves who make their theft harder to see, in each of these ways."""
+
+    ease_in: Share = 0  # over weeks or months
+    use_more: Share = 0  # once it is free, which hides part of the fall
+    pause: Share = 0  # on fixed days of the week, or for weeks at a time
+
+
+def with_habits(episodes: pd.DataFrame, habits: Habits, rng: np.random.Generator) -> pd.DataFrame:
+    def some(share: float, low: float, high: float) -> np.ndarray:
+        return rng.uniform(low, high, len(episodes)) * (rng.random(len(episodes)) < share)
+
+    return episodes.assign(
+        ramp_days=some(habits.ease_in, 10, 120),
+        extra_use=some(habits.use_more, 0.05, 0.6),
+        paused=some(habits.pause, 0.15, 0.5),
+    )
+
+
+def _effort(episode: Any, days: int, rng: np.random.Generator) -> np.ndarray:
+    """[days]: how much of its full strength the theft has, from 0 to 1."""
+    age = np.arange(days) - min(episode.start, 0)
+    effort = ((age + 1) / (episode.ramp_days + 1)).clip(max=1)
+    if episode.paused:
+        spell = age % 7 if rng.random() < 0.5 else age // rng.integers(5, 20) % 50
+        effort *= (rng.random(50) > episode.paused)[spell]
+    return effort
+
+
+def _record(honest: np.ndarray, episode: Any, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """What is recorded and what is used, each [days, channels]: kwh, peak and valley."""
+    effort = _effort(episode, len(honest), rng)[:, None]
+    used = honest * (1 + episode.extra_use * effort) if episode.extra_use else honest
+    recorded = used * RECORDED_SHARE[episode.kind](used[:, 0], episode.kept, rng)[:, None]
+    if episode.kind == "peak_hours":  # the valley is left alone, where the meter tells it apart
         recorded[:, 0] += np.nan_to_num(used[:, 2] - recorded[:, 2])
         recorded[:, 2] = used[:, 2]
+    recorded += (1 - effort) * (used - recorded)
     # Rounded as the meter rounds, so that no artefact gives the theft away.
-    decimals = next((n for n in range(3) if not (np.abs(used - used.round(n)) > 1e-4).any()), 3)
-    return recorded.round(decimals)
+    decimals = next((n for n in range(3) if not (np.abs(honest - honest.round(n)) > 1e-4).any()), 3)
+    return recorded.round(decimals), used
 
 
-def steal(tables: Tables, episodes: pd.DataFrame, alarm_rate: float, rng: np.random.Generator) -> Tables:
-    """The tables as recorded if each episode ran from day `start` to before day `end`."""
-    series = tables.series
-    values = series.values.copy()
+def tamper(
+    series: Series, episodes: pd.DataFrame, alarm_rate: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
+    """The readings, the kWh really used and the alarms, if each episode ran from day `start` to before `end`."""
+    values, used = series.values.copy(), series.values[:, :, 0].copy()
     alarms: list[tuple[int, int, str]] = []
-    for customer, start, end, kind, kept in episodes[["customer", "start", "end", "kind", "kept"]].to_numpy(object):
-        first = max(start, 0)
-        recorded = values[customer, first:end] = _record(values[customer, first:end], kind, kept, rng)
+    plain = {habit: 0 for habit in ("ramp_days", "extra_use", "paused") if habit not in episodes}
+    episode: Any
+    for episode in episodes.assign(**plain).itertuples():
+        customer, first, end = episode.customer, max(episode.start, 0), episode.end
+        recorded, drawn = _record(values[customer, first:end], episode, rng)
+        used[customer, first:end], values[customer, first:end] = drawn[:, 0], recorded
         # Tampering trips an alarm as it is done, or while it lasts. A meter at zero may report itself stopped.
-        for day in (start, *rng.integers(first, max(end, first + 1), rng.poisson(len(recorded) / 200))):
+        for day in (episode.start, *rng.integers(first, max(end, first + 1), rng.poisson(len(recorded) / 200))):
             if day >= 0 and rng.random() < alarm_rate:
                 alarms.append((customer, day, rng.choice(TAMPER_ALARMS)))
         stopped = (recorded[:, 0] == 0) & (rng.random(len(recorded)) < alarm_rate * rng.random() ** 4)
         alarms += [(customer, first + int(day), "meter_stopped") for day in np.flatnonzero(stopped)]
 
-    side = dict(tables.side)
-    if "alarms" in side and alarms:
-        who, when, what = map(np.array, zip(*alarms, strict=True))
-        tripped = pd.DataFrame({"customer_id": series.ids[who], "date": series.times[when].astype(DATE), "alarm": what})
+    found = np.array(alarms, [("who", int), ("when", int), ("what", object)])
+    tripped = {
+        "customer_id": series.ids[found["who"]],
+        "date": series.times[found["when"]].astype(DATE),
+        "alarm": pd.array(found["what"], "str"),
+    }
+    return values, used, pd.DataFrame(tripped)
+
+
+def steal(tables: Tables, episodes: pd.DataFrame, alarm_rate: float, rng: np.random.Generator) -> Tables:
+    """The tables as recorded if each episode ran from day `start` to before day `end`."""
+    series, side = tables.series, dict(tables.side)
+    values, used, tripped = tamper(series, episodes, alarm_rate, rng)
+    if "alarms" in side:
         side["alarms"] = pd.concat([side["alarms"], tripped], ignore_index=True)
     if "line_loss" in side and "area_id" in tables.table("customers"):
-        thieves = episodes["customer"].unique()
-        stolen = pd.DataFrame(series.values[thieves, :, 0] - values[thieves, :, 0])
-        by_area = stolen.groupby(tables.attributes()["area_id"].to_numpy()[thieves]).sum()
-        loss = side["line_loss"]
-        area = by_area.index.get_indexer(loss["area_id"])
-        day = pd.DatetimeIndex(series.times).get_indexer(loss["date"])
-        unbilled = np.pad(by_area.to_numpy(float), (0, 1))[area, day]  # what is not found takes the padding's zero
-        side["line_loss"] = loss.assign(billed_kwh=loss["billed_kwh"] - unbilled)
+        thieves, loss = episodes["customer"].unique(), side["line_loss"]
+        areas, honest = tables.attributes()["area_id"].to_numpy()[thieves], series.values[thieves, :, 0]
+        unbilled, extra = (
+            pd.DataFrame(kwh).groupby(areas).sum() for kwh in (honest - values[thieves, :, 0], used[thieves] - honest)
+        )
+        at = unbilled.index.get_indexer(loss["area_id"]), pd.DatetimeIndex(series.times).get_indexer(loss["date"])
+        side["line_loss"] = loss.assign(  # what is not found takes the padding's zero
+            billed_kwh=loss["billed_kwh"] - np.pad(unbilled.to_numpy(float), (0, 1))[at],
+            supplied_kwh=loss["supplied_kwh"] + np.pad(extra.to_numpy(float), (0, 1))[at],
+        )
     return replace(tables, series=replace(series, values=values), side=side)
