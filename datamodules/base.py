@@ -105,6 +105,15 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
     def make_split(self, name: str) -> Split:
         """train, val or test, usually from `known_to`. May depend on the EXAM_SETTINGS alone."""
 
+    @property
+    def unseen_kinds(self) -> tuple[str, ...]:
+        """The kinds of event that are kept for evaluation, and that training must not inject."""
+        return ()
+
+    def make_unseen_split(self, name: str) -> Split:
+        """val or test once more, with the `unseen_kinds` injected. The rows' `kind` names each event's."""
+        raise NotImplementedError
+
     def simulate(self) -> Tables:
         """The data to use when there is no other."""
         return self.task.simulate(**self.settings.simulator)
@@ -233,9 +242,22 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
         return Split(split.tables, rows.assign(explained=explained[at])[~held[at]].reset_index(drop=True))
 
     def samples(self, name: str) -> Samples:
-        split = self.split(name)
+        return self._with_inputs(name, self.split(name))
+
+    def _with_inputs(self, name: str, split: Split) -> Samples:
         make = lambda: Samples(split.rows, self.inputs(split.tables, split.rows))  # noqa: E731
         return self.prepared(f"{name} samples", make, self.feature_key(), keep=2)
+
+    def unseen_split(self, name: str) -> Split | None:
+        """None where no kinds are kept from training, or the split is too small to hold such a theft."""
+        if not self.unseen_kinds or self.settings.exam.rules == 1:
+            return None
+        split = self.prepared(f"unseen {name} split", lambda: self._as_listed(name, self.make_unseen_split(name)))
+        return split if (split.rows["label"] == len(self.causes)).nunique() == 2 else None
+
+    def unseen_samples(self, name: str) -> Samples | None:
+        split = self.unseen_split(name)
+        return None if split is None else self._with_inputs(f"unseen {name}", split)
 
     @cached_property
     def encoders(self) -> dict[str, Any]:
@@ -257,6 +279,8 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
 
     def _hash_exam(self) -> str:
         digest = hashlib.sha256(f"{self.task.name} {self.settings.folds} {self.settings.repeats}".encode())
+        if self.settings.exam.rules > 1:
+            digest.update(" ".join(sorted(self.unseen_kinds)).encode())
         for split in map(self.split, SPLITS[1 : 2 + self.has_test]):
             series, rows = split.tables.series, split.rows
             customers = rows["customer"].unique()

@@ -26,6 +26,12 @@ data:
       timed_bypass: 1
       register_tampering: 1
       tariff_fraud: 0.25
+      swapped_registers: 0
+      racing_register: 0
+      home_office: 0
+      cold_store: 0
+      capped_meter: 0
+      unmetered_circuit: 0
 
   exam:
     year_on_year: true  # false: for under 13 months of registers
@@ -33,3 +39,5 @@ data:
     min_events: 10
     rate: 0.1
     shares: *shares
+    # Never injected in training, whatever their share. Validation and test are measured once more with these alone.
+    unseen: [swapped_registers, racing_register, home_office, cold_store, capped_meter, unmetered_circuit]

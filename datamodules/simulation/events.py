@@ -95,6 +95,17 @@ def slow_meter(scene: Scene) -> np.ndarray:
     return scene.flows * scene.draw(0.5, 0.8)
 
 
+def swapped_registers(scene: Scene) -> np.ndarray:
+    """The cheapest period is counted in the dearest one's register, and the other way round."""
+    cheap, dear = (scene.period == end(scene.period, -1, keepdims=True) for end in (np.max, np.min))
+    cheap_kwh, dear_kwh = ((scene.bought * hours).sum(-1, keepdims=True) for hours in (cheap, dear))
+    return scene.importing(np.select([cheap, dear], [unit(cheap) * dear_kwh, unit(dear) * cheap_kwh], scene.bought))
+
+
+def racing_register(scene: Scene) -> np.ndarray:
+    return scene.importing(scene.bought * np.where(scene.some_period(), scene.draw(2, 5), 1))
+
+
 def car_charger(scene: Scene) -> np.ndarray:
     charging = scene.window(scene.draw(22, 26), scene.draw(3, 6))
     return scene.adding(unit(charging) * scene.size * scene.draw(0.3, 1))
@@ -117,6 +128,15 @@ def appliances_removed(scene: Scene) -> np.ndarray:
     """What goes is a part of the load above standby."""
     standby = scene.bought.mean(-1, keepdims=True) * scene.draw(0.2, 0.6)
     return scene.removing((scene.bought - overlap(standby, scene.bought)) * scene.draw(0.4, 0.9))
+
+
+def home_office(scene: Scene) -> np.ndarray:
+    return scene.adding(unit(scene.window(scene.draw(7, 10), scene.draw(7, 10))) * scene.size * scene.draw(0.25, 0.7))
+
+
+def cold_store(scene: Scene) -> np.ndarray:
+    """The same load at all hours."""
+    return scene.adding(scene.size * scene.draw(0.3, 1) / 24 * np.ones(24))
 
 
 def shunt(scene: Scene) -> np.ndarray:
@@ -144,11 +164,27 @@ def tariff_fraud(scene: Scene) -> np.ndarray:
     return scene.importing(scene.bought - moved + unit(cheapest) * moved.sum(-1, keepdims=True))
 
 
+def capped_meter(scene: Scene) -> np.ndarray:
+    """The meter counts no more than a set power."""
+    return scene.importing(np.minimum(scene.bought, scene.bought[:, :1].mean(-1, keepdims=True) * scene.draw(0.3, 0.8)))
+
+
+def unmetered_circuit(scene: Scene) -> np.ndarray:
+    """A steady load is wired in before the meter."""
+    steady = scene.bought[:, :1].mean(-1, keepdims=True) * scene.draw(0.3, 0.7)
+    return scene.importing((scene.bought - steady).clip(0))
+
+
 _BY_CAUSE = {
-    "meter_fault": (stuck_register, clock_error, reversed_wiring, fast_meter, slow_meter),
-    "load_change": (car_charger, heating, solar_roof, appliances_removed),
-    "theft": (shunt, timed_bypass, register_tampering, tariff_fraud),
+    "meter_fault": (
+        *(stuck_register, clock_error, reversed_wiring, fast_meter, slow_meter),
+        *(swapped_registers, racing_register),
+    ),
+    "load_change": (car_charger, heating, solar_roof, appliances_removed, home_office, cold_store),
+    "theft": (shunt, timed_bypass, register_tampering, tariff_fraud, capped_meter, unmetered_circuit),
 }
+# The simulator records none of these, so they can stand for events that no training sample has.
+RARE_KINDS = ("swapped_registers", "racing_register", "home_office", "cold_store", "capped_meter", "unmetered_circuit")
 EFFECTS: dict[str, Callable[[Scene], np.ndarray]] = {
     effect.__name__: effect for effects in _BY_CAUSE.values() for effect in effects
 }

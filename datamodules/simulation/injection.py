@@ -1,7 +1,9 @@
 """Events injected into monthly registers: by the simulator, for training, and for evaluation that lacks real ones."""
 
+from typing import Annotated
+
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeFloat, field_validator
 
 from datamodules.simulation.events import CAUSE_OF, EFFECTS, HOUSEHOLD, SUNSHINE, Scene
 from datamodules.tables.model import CAUSES, Series
@@ -13,17 +15,24 @@ KINDS = tuple(EFFECTS)
 KIND_LABELS = np.array([0, *(CAUSES.index(CAUSE_OF[kind]) + 1 for kind in KINDS)])
 
 
+def _known(kind: str) -> str:
+    if kind not in EFFECTS:
+        raise ValueError(f"{kind} is not one of {', '.join(KINDS)}")
+    return kind
+
+
+Kind = Annotated[str, AfterValidator(_known)]
+
+
 class EventMix(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     rate: float = Field(ge=0, le=1)
-    shares: dict[str, NonNegativeFloat]
+    shares: dict[Kind, NonNegativeFloat]
 
     @field_validator("shares")
     @classmethod
-    def _known_kinds(cls, shares: dict[str, float]) -> dict[str, float]:
-        if unknown := shares.keys() - EFFECTS.keys():
-            raise ValueError(f"{min(unknown)} is not one of {', '.join(KINDS)}")
+    def _some_kind(cls, shares: dict[str, float]) -> dict[str, float]:
         if not any(shares.values()):
             raise ValueError("give at least one kind of event a share above 0")
         return shares

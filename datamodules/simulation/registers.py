@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt, validate_call
 
-from datamodules.simulation.events import CAUSE_OF, HOUSEHOLD, SUNSHINE, overlap
+from datamodules.simulation.events import CAUSE_OF, HOUSEHOLD, RARE_KINDS, SUNSHINE, overlap
 from datamodules.simulation.households import customer_ids
 from datamodules.simulation.injection import KIND_LABELS, EventMix, inject_events, winter
 from datamodules.tables.model import CAUSES, Series, Tables
@@ -43,8 +43,9 @@ def simulate_registers(
     ids, times = customer_ids(customers), FIRST_MONTH + np.arange(months)
     honest = Series(ids, times, honest_registers(customers, times, rng))
     read = rng.random((customers, months)) > 0.005
-    kinds_per_cause = Counter(CAUSE_OF.values())
-    mix = EventMix(rate=EVENT_RATE, shares={kind: 1 / kinds_per_cause[cause] for kind, cause in CAUSE_OF.items()})
+    common = {kind: cause for kind, cause in CAUSE_OF.items() if kind not in RARE_KINDS}
+    kinds_per_cause = Counter(common.values())
+    mix = EventMix(rate=EVENT_RATE, shares={kind: 1 / kinds_per_cause[cause] for kind, cause in common.items()})
     values, kinds = inject_events(honest, read & (times > FIRST_MONTH), mix, rng, TARIFF)
     values[~read] = np.nan
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from datamodules.samples import Split
-from datamodules.simulation.injection import KIND_LABELS, EventMix, inject_events
+from datamodules.simulation.injection import KIND_LABELS, KINDS, EventMix, inject_events
 from datamodules.tables.options import Tariff
 from datamodules.tou.labels import aftermath
 
@@ -26,7 +26,8 @@ def with_events(split: Split, eligible: np.ndarray, mix: EventMix, tariff: Tarif
     starts = np.zeros(series.values.shape[:2], bool)
     starts[index] = eligible
     values, kinds = inject_events(series, starts, mix, rng, tariff)
-    rows = rows.assign(label=rows["label"] + KIND_LABELS[kinds[index]], injected=True)
+    kind = pd.Categorical.from_codes(kinds[index] - 1, KINDS)
+    rows = rows.assign(label=rows["label"] + KIND_LABELS[kinds[index]], injected=True, kind=kind)
     return where(_holding(split, values, rows), ~aftermath(kinds)[index])
 
 

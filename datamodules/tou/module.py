@@ -15,7 +15,7 @@ from datamodules.features.named import Features
 from datamodules.reasons import Sign
 from datamodules.samples import Inputs, Samples, Split, own_customers, rows_of
 from datamodules.settings import DataSettings, ExamSettings
-from datamodules.simulation.injection import EventMix
+from datamodules.simulation.injection import EventMix, Kind
 from datamodules.splits import SPLITS
 from datamodules.tables.model import CAUSES, Tables
 from datamodules.tou.context import context_features, forecast_inputs, seasoned
@@ -26,6 +26,7 @@ from datamodules.tou.history import YEAR, complete, earlier, past_level, was_rea
 from datamodules.tou.labels import event_labels
 from datamodules.tou.neighbours import log_channels, usual_steps
 from datamodules.tou.task import TASK
+from datamodules.unseen import only, unseen_rng, without
 
 SHORT_HISTORY_WEIGHT = 0.03
 FEWEST_ROWS, MOST_COPIES = 16_000, 20  # a small fleet is copied more often, or an epoch would be a few steps
@@ -34,7 +35,8 @@ FEWEST_ROWS, MOST_COPIES = 16_000, 20  # a small fleet is copied more often, or 
 class TouExam(ExamSettings, EventMix):
     year_on_year: bool
     min_events: NonNegativeInt
-    training_only = (*EventMix.model_fields, "min_events")
+    unseen: tuple[Kind, ...] = ()
+    training_only = (*EventMix.model_fields, "min_events", "unseen")
 
 
 class EventInjection(EventMix):
@@ -130,10 +132,23 @@ class TouData(MeterDataModule[TouSettings]):
             return split
         quiet = event_labels(split.tables)[0].max(axis=1) == 0  # recorded events stay as they are
         rng = np.random.default_rng([exam.seed, self.fold, SPLITS.index(name)])
-        return with_events(split, quiet[split.rows["customer"]], exam, self.settings.read.tariff, rng)
+        return with_events(
+            split, quiet[split.rows["customer"]], without(exam, exam.unseen), self.settings.read.tariff, rng
+        )
+
+    @property
+    def unseen_kinds(self) -> tuple[str, ...]:
+        return self.settings.exam.unseen
+
+    def make_unseen_split(self, name: str) -> Split:
+        split, exam = self.recorded_split(name), self.settings.exam
+        normal = where(split, split.rows["evaluable"] & (split.rows["label"] == 0))
+        eligible, rng = np.ones(len(normal.rows), bool), unseen_rng(exam.seed, self.fold, name)
+        return with_events(normal, eligible, only(exam, exam.unseen), self.settings.read.tariff, rng)
 
     def draw_training(self, rng: np.random.Generator) -> Samples:
-        split, settings, injection = self.split("train"), self.settings, self.settings.injection
+        split, settings = self.split("train"), self.settings
+        injection = without(settings.injection, self.unseen_kinds)
         recorded = where(split, split.rows["evaluable"])
         pieces = [(recorded, 1.0)]
         if settings.with_context:  # it also scores new meters, so it must have seen some

@@ -18,19 +18,27 @@ from meterhound.scoring.adjust import lowered
 from meterhound.scoring.predict import predict
 
 Metrics = dict[str, float]
+OTHER_OUTPUT = "output_"  # before the number of a cause other than theft, in a column's name
 
 
 def prefixed(prefix: str, metrics: Metrics) -> Metrics:
     return {f"{prefix}/{name}": value for name, value in metrics.items()}
 
 
+def suffixed(metrics: Metrics, suffix: str) -> Metrics:
+    return {f"{name}/{suffix}": value for name, value in metrics.items()}
+
+
 def with_scores(rows: pd.DataFrame, outputs: Tensor, model: Detector) -> pd.DataFrame:
-    """A split's rows with `score`, `theft` and, where there are several causes, `verdict`."""
+    """A split's rows with `score`, `theft` and, where there are several causes, `verdict` and the other outputs."""
     if not outputs.isfinite().all():
         raise FloatingPointError("The model's scores are not finite. Lower model.learning_rate.")
     scores = lowered(outputs[:, -1].numpy(), rows.get("explained", False))
     rows = rows.assign(score=scores, theft=rows["label"] == outputs.shape[1])
-    return rows.assign(verdict=model.verdicts(outputs).numpy()) if outputs.shape[1] > 1 else rows
+    if outputs.shape[1] == 1:
+        return rows
+    others = {f"{OTHER_OUTPUT}{cause}": values for cause, values in enumerate(outputs[:, :-1].T.numpy())}
+    return rows.assign(verdict=model.verdicts(outputs).numpy(), **others)
 
 
 def scored_rows(model: Detector, samples: Samples) -> pd.DataFrame:
@@ -40,6 +48,12 @@ def scored_rows(model: Detector, samples: Samples) -> pd.DataFrame:
 def headline_rows(rows: pd.DataFrame) -> pd.DataFrame:
     """Confirmed thefts among injected ones are reported apart."""
     return rows[~rows["confirmed"]] if "confirmed" in rows else rows
+
+
+def pooled(rows: pd.DataFrame, unseen: pd.DataFrame | None) -> pd.DataFrame:
+    """A split's headline rows, and then those of its copy with the kinds that training left out."""
+    pieces = [headline_rows(each) for each in (rows, unseen) if each is not None]
+    return pd.concat(pieces, join="inner", ignore_index=True)
 
 
 def columns(rows: pd.DataFrame, *names: str) -> list[Tensor]:
@@ -95,8 +109,17 @@ class Evaluator:
                 metrics |= {f"{name}/{column}/{value}": found[name] for name in names}
         return metrics
 
-    def everything(self, rows: pd.DataFrame, breakdowns: tuple[str, ...]) -> Metrics:
-        metrics = self.headline(rows)
+    def on_unseen_kinds(self, rows: pd.DataFrame, unseen: pd.DataFrame) -> Metrics:
+        """The headline metrics on the kinds that training left out, on each kind, and on both splits pooled."""
+        metrics = suffixed(self.headline(unseen), "unseen") | suffixed(self.headline(pooled(rows, unseen)), "both")
+        if "verdict" not in unseen:
+            return metrics | self.breakdown(unseen, "kind")
+        events = unseen[unseen["label"] > 0]
+        named = (events["verdict"] == events["label"]).groupby(events["kind"], observed=True).mean()
+        return metrics | {f"sensitivity/kind/{kind}": share for kind, share in named.items()}
+
+    def everything(self, rows: pd.DataFrame, breakdowns: tuple[str, ...], unseen: pd.DataFrame | None) -> Metrics:
+        metrics = self.headline(rows) | ({} if unseen is None else self.on_unseen_kinds(rows, unseen))
         for column in breakdowns:
             metrics |= self.breakdown(rows, column)
         honest = rows[~rows["theft"]]

@@ -17,6 +17,7 @@ class FoldResult:
     data: MeterDataModule
     evaluator: Evaluator
     rows: dict[str, pd.DataFrame]  # scored, by split
+    unseen: dict[str, pd.DataFrame]  # likewise, with the kinds of event that training left out
     history: pd.DataFrame  # a row for each epoch
     best_epoch: int
 
@@ -27,7 +28,7 @@ class FoldResult:
     def metrics(self) -> Metrics:
         metrics: Metrics = {}
         for split, rows in self.rows.items():
-            metrics |= prefixed(split, self.evaluator.everything(rows, self.data.breakdowns))
+            metrics |= prefixed(split, self.evaluator.everything(rows, self.data.breakdowns, self.unseen.get(split)))
         return metrics
 
     def predictions(self) -> pd.DataFrame:

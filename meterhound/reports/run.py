@@ -26,7 +26,8 @@ def write_run_report(results: Results, config: Config, path: Path) -> None:
     add_curves(page, results)
     add_tiers(page, results)
     for column in data.breakdowns:
-        add_breakdown(page, results, column)
+        add_breakdown(page, results, column, f"By {column}")
+    add_unseen_kinds(page, results)
     add_task_sections(data, page, results)
     page.heading("Settings").code(OmegaConf.to_yaml(config)).write(path)
 
@@ -95,8 +96,8 @@ def add_tiers(page: Page, results: Results) -> None:
     )
 
 
-def add_breakdown(page: Page, results: Results, column: str) -> None:
-    titles = headline_titles(results.settings)
+def add_breakdown(page: Page, results: Results, column: str, heading: str) -> None:
+    titles = headline_titles(results.settings) | {"sensitivity": "Cause named rightly"}
     by_value: dict[str, dict[str, float]] = {}
     for key, value in results.per_fold.mean().items():
         split, name, *by = key.split("/", 3)
@@ -104,4 +105,15 @@ def add_breakdown(page: Page, results: Results, column: str) -> None:
             by_value.setdefault(by[1], {})[titles[name]] = value
     if by_value.keys() - {"all"}:
         table = pd.DataFrame.from_dict(by_value, orient="index").reset_index(names=column.capitalize())
-        page.heading(f"By {column}").table(table)
+        page.heading(heading).table(table)
+
+
+def add_unseen_kinds(page: Page, results: Results) -> None:
+    split = results.first.final_split
+    if (rows := results.first.unseen.get(split)) is not None:
+        add_breakdown(page, results, "kind", "Kinds left out of training")
+        page.text(
+            f"These were injected into another copy of the {split} split, and into no training sample. They struck "
+            f"{rows.loc[rows['label'] > 0, 'customer'].nunique():,} customers. Real thieves have ways of their own, "
+            "so expect the field to be nearer to these figures than to those for the kinds that were trained on."
+        )

@@ -37,10 +37,15 @@ def metric_text(metrics: Mapping[str, float], key: str) -> str:
 
 def headline_table(settings: EvaluationSettings, metrics: Mapping[str, float]) -> pd.DataFrame:
     splits = {title: split for split, title in (("val", "Validation"), ("test", "Test")) if f"{split}/dr" in metrics}
+    titles = {}
+    for name, title in headline_titles(settings).items():
+        titles[name] = title
+        if name in ("macro_f1", "dr_at_fpr", settings.objective.metric):
+            titles[f"{name}/unseen"] = "… on kinds left out of training"
     return pd.DataFrame(
         {"Metric": title, **{column: metric_text(metrics, f"{split}/{name}") for column, split in splits.items()}}
-        for name, title in headline_titles(settings).items()
-        if f"val/{name}" in metrics
+        for name, title in titles.items()
+        if all(f"{split}/{name}" in metrics for split in splits.values())
     )
 
 

@@ -9,9 +9,9 @@ from omegaconf import DictConfig
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from datamodules.base import MeterDataModule
 from datamodules.cache import DataCache
 from datamodules.errors import InputError
+from datamodules.samples import Split
 from lightning_modules.averaging import average_for
 from lightning_modules.detector import Detector
 from meterhound.config.compose import Config
@@ -61,8 +61,7 @@ def _ensemble(members: Sequence[Member], cache: DataCache) -> tuple[Config, Dete
     return block, model, feature_sets
 
 
-def _scored(model: Detector, feature_sets: list[FeatureSet], data: MeterDataModule, name: str) -> pd.DataFrame:
-    split = data.split(name)
+def _scored(model: Detector, feature_sets: list[FeatureSet], split: Split) -> pd.DataFrame:
     return with_scores(split.rows, predict(model, joint_inputs(feature_sets, split.tables, split.rows)), model)
 
 
@@ -77,10 +76,11 @@ def run_ensemble(cfg: DictConfig, members: Sequence[Member], folder: Path, cache
     experiment = Experiment(cfg, cache)
     experiment.config["model"], data = block, experiment.data
     with tracked(experiment.config, folder) as logger:
-        rows = {"val": _scored(held_out, their_sets, data, "val")}
-        rows |= {"test": _scored(model, feature_sets, data, "test")} if data.has_test else {}
+        scorers = {"val": (held_out, their_sets)} | ({"test": (model, feature_sets)} if data.has_test else {})
+        rows = {name: _scored(*scorer, data.split(name)) for name, scorer in scorers.items()}
+        unseen = {name: _scored(*scorers[name], split) for name in rows if (split := data.unseen_split(name))}
         result = FoldResult(
-            data, Evaluator.fitted(experiment.settings, rows["val"]), rows, pd.DataFrame({"epoch": [0]}), 0
+            data, Evaluator.fitted(experiment.settings, rows["val"]), rows, unseen, pd.DataFrame({"epoch": [0]}), 0
         )
         note = (
             f"The model is an ensemble of a search's {len(members)} runs. Its validation metrics come from those that "

@@ -1,10 +1,12 @@
 """A config as the things that it names: typed settings, a DataModule for each fold, and a model."""
 
+import pandas as pd
 from omegaconf import DictConfig, OmegaConf
 
 from datamodules.base import MeterDataModule
 from datamodules.cache import DataCache
 from datamodules.errors import InputError
+from datamodules.samples import Split
 from datamodules.tables import Source
 from lightning_modules.detector import Detector
 from meterhound.config.components import build_data, build_model, settings_of
@@ -36,10 +38,14 @@ class Experiment:
                 raise InputError(f"objective={metric} is not one of this task's metrics: {known}.")
 
     def _metric_names(self) -> list[str]:
-        data, rows = self.data, self.data.split("val").rows
-        rows = rows.assign(score=0.0, theft=rows["label"] == len(data.causes))
-        rows = rows.assign(verdict=0) if len(data.causes) > 1 else rows
-        return list(Evaluator.fitted(self.settings, rows).everything(rows, data.breakdowns))
+        data, unseen = self.data, self.data.unseen_split("val")
+
+        def blank(split: Split) -> pd.DataFrame:
+            rows = split.rows.assign(score=0.0, theft=split.rows["label"] == len(data.causes))
+            return rows.assign(verdict=0) if len(data.causes) > 1 else rows
+
+        rows = blank(data.split("val"))
+        return list(Evaluator.fitted(self.settings, rows).everything(rows, data.breakdowns, unseen and blank(unseen)))
 
     def fold(self, number: int) -> MeterDataModule:
         return build_data(self.config, number, cache=self.cache, source=self.source, val_fold=self.val_fold)

@@ -22,7 +22,8 @@ from meterhound.training.fit import Fit
 def evaluate(fit: Fit, data: MeterDataModule, settings: EvaluationSettings, with_test: bool) -> FoldResult:
     validation = with_scores(data.split("val").rows, fit.outputs, fit.model)
     rows = {"val": validation} | ({"test": scored_rows(fit.model, data.samples("test"))} if with_test else {})
-    return FoldResult(data, Evaluator.fitted(settings, validation), rows, fit.history, fit.best_epoch)
+    unseen = {name: scored_rows(fit.model, samples) for name in rows if (samples := data.unseen_samples(name))}
+    return FoldResult(data, Evaluator.fitted(settings, validation), rows, unseen, fit.history, fit.best_epoch)
 
 
 def save_model(

@@ -8,7 +8,7 @@ from omegaconf import DictConfig
 
 from datamodules.cache import DataCache
 from datamodules.splits import val_fold_count
-from meterhound.evaluation.evaluator import Metrics, headline_rows
+from meterhound.evaluation.evaluator import OTHER_OUTPUT, Metrics, pooled
 from meterhound.runs.output_files import whole_or_nothing
 from meterhound.runs.saved_model import weights_file
 from meterhound.runs.trial_files import MEMBER_FILE, Validated
@@ -54,8 +54,8 @@ def run_trial(
     with tracked(experiment.config, folder) as logger:
         fit = fit_detector(experiment.new_model(data), data, settings, folder, logger, on_epoch)
         result = evaluate(fit, data, settings, with_test=False)
-        rows = headline_rows(result.rows["val"])
-        outputs = np.column_stack([fit.outputs[:, :-1].numpy()[rows.index], rows["score"]])
+        rows = pooled(result.rows["val"], result.unseen.get("val"))
+        outputs = np.column_stack([rows.filter(like=OTHER_OUTPUT), rows["score"]])
         Validated(rows["customer"], rows["label"], outputs, rows.get("verdict", rows["theft"].iloc[:0])).save(folder)
         if keep_model:
             with whole_or_nothing(folder / MEMBER_FILE) as draft:
