@@ -18,6 +18,7 @@ from datamodules.cleaning.units import refuse_change_of_unit
 from datamodules.errors import InputError
 from datamodules.exam_keys import EXAM_SETTINGS
 from datamodules.features.history import Fall, History, Usage
+from datamodules.features.losses import losses
 from datamodules.loaders import SampleLoaders
 from datamodules.profile import Profile
 from datamodules.reasons import Sign
@@ -42,6 +43,7 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
     settings: TaskSettings
     settings_type: type[TaskSettings]
     causes: ClassVar[tuple[str, ...]] = ("theft",)
+    misses_thieves: ClassVar[bool] = False  # those who were never caught are labelled honest, as calibration allows
     breakdowns: ClassVar[tuple[str, ...]] = ()  # columns of the rows that results are also given by
 
     def __init__(
@@ -90,6 +92,10 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
     def onset(self, history: History) -> int | None:
         """When a theft began, if the task itself says so. By default that is searched for."""
         return None
+
+    def estimates(self, tables: Tables, fall: Fall) -> dict[str, np.ndarray]:
+        """Each customer's `start_date`, `kwh_lost` and `kwh_lost_in_period`, if they steal."""
+        return losses(fall)
 
     def signs(self, tables: Tables, fall: Fall) -> Iterable[Sign]:
         """The task's own reasons for a suspect."""

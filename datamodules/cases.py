@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from datamodules.tables.model import DATE, REGISTERS, Tables
+from datamodules.tables.model import DATE, OUTCOMES, REGISTERS, Tables
 
 ONSET_MONTHS = 3  # before a visit, in which what it found is taken to have begun
 
@@ -36,7 +36,7 @@ class CaseLabels:
 
     stealing: np.ndarray  # ends within the horizon before a catch, or after the theft's known start
     catch: np.ndarray  # holds a catch, and so the inspection's own traces
-    doubtful: np.ndarray  # before a catch whose theft has no known start: not safe as an honest example
+    doubtful: np.ndarray  # before a catch of unknown start, or just before a fault was found: no safe honest example
     cleared: np.ndarray  # ends within the horizon before an inspection that found nothing, or holds it
 
 
@@ -49,13 +49,17 @@ def case_labels(tables: Tables, periods: pd.PeriodIndex, horizon_days: int) -> C
     before = lasts < caught
     stealing = before & (lasts >= np.where(np.isnat(started), caught - horizon, started))
 
-    visits = tables.records("inspections").query("outcome == 'clean'")
-    visited = day_column(visits)
+    def leading_up_to(outcome: str) -> np.ndarray:
+        visits = tables.records("inspections").query("outcome == @outcome")
+        visited = day_column(visits)
+        return per_customer(tables, visits, (firsts <= visited) & (lasts >= visited - horizon)) > 0
+
     return CaseLabels(
         stealing=per_customer(tables, cases, stealing) > 0,
         catch=per_customer(tables, cases, (firsts <= caught) & ~before) > 0,
-        doubtful=per_customer(tables, cases, before & ~stealing & np.isnat(started)) > 0,
-        cleared=per_customer(tables, visits, (firsts <= visited) & (lasts >= visited - horizon)) > 0,
+        doubtful=(per_customer(tables, cases, before & ~stealing & np.isnat(started)) > 0)
+        | leading_up_to("meter_fault"),
+        cleared=leading_up_to("clean"),
     )
 
 
@@ -91,3 +95,18 @@ def recorded_events(tables: Tables) -> pd.DataFrame:
     pairs = began.reset_index().merge(events, on="customer", suffixes=("", "_known"))
     known = pairs["index"][(pairs["month"] - pairs["month_known"]).abs().dt.days <= 31 * ONSET_MONTHS]
     return pd.concat([events, began.drop(known)[events.columns]], ignore_index=True)
+
+
+def visit_findings(tables: Tables, trained: np.ndarray) -> list[str]:
+    """For a run's report: what inspections added. `trained` marks the customers of the training split."""
+    visits = tables.records("inspections")
+    if visits.empty:
+        return []
+    found, learned = (
+        each["outcome"].value_counts().reindex(OUTCOMES, fill_value=0)
+        for each in (visits, visits[trained[visits["customer"]]])
+    )
+    return [
+        "Inspections found {:,} thefts, {:,} meter faults and {:,} honest customers. ".format(*found)
+        + "Of those, {:,}, {:,} and {:,} label the training split, and the others are held out.".format(*learned)
+    ]

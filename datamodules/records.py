@@ -18,7 +18,6 @@ EVENT_REACH = np.timedelta64(31, "D")  # between an event and the fall that it e
 RECOVERY = np.timedelta64(7, "D")  # a sign must come this long after a visit to be a new one
 NEW_FALL = 1 / 3  # the best of many dates always shows some fall, so a new sign must be large, and last
 HOLD_DAYS = 180
-SILENCE = {"D": 180, "M": 6}  # days or months without a reading, after which an account is taken to be closed
 END_OF_TIME = np.datetime64("9999-12-31")
 
 
@@ -90,7 +89,7 @@ class Records:
         events = events[events["month"] >= (history.first_day.astype("datetime64[M]") - AFTERMATH).astype("M8[D]")]
         yield "an event is already recorded, on " + events["month"].dt.strftime("%Y-%m")
 
-        limit = SILENCE[history.unit]
+        limit = history.usage.closed_after
         silent = np.isnan(history.kwh[-limit:, self.customers]).all(0)
         yield pd.Series(f"no reading for {limit} {'days' if history.unit == 'D' else 'months'}", self.customers[silent])
 

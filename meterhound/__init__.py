@@ -7,9 +7,9 @@ from datamodules.errors import InputError
 from meterhound.threads import set_thread_defaults
 
 if TYPE_CHECKING:
-    from meterhound.api import Run, build, load_run, train
+    from meterhound.api import Run, build, compare, load_run, review, train
 
-__all__ = ["InputError", "Run", "build", "load_run", "train"]
+__all__ = ["InputError", "Run", "build", "compare", "load_run", "review", "train"]
 
 set_thread_defaults()
 

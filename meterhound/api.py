@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 from omegaconf import DictConfig
@@ -17,23 +17,51 @@ from datamodules.records import HOLD_DAYS
 from datamodules.tables import Source
 from lightning_modules.detector import Detector
 from meterhound.config.compose import Config, compose
+from meterhound.evaluation.later_outcomes import LaterComparison
+from meterhound.evaluation.leaderboard import Leaderboard, run_folders
+from meterhound.evaluation.review import Review
+from meterhound.reports.lists import prepare_output, write_list
+from meterhound.reports.review import write_review
 from meterhound.runs.description import find_run, read_training
 from meterhound.runs.folder import METRICS_FILE, PREDICTIONS_FILE
+from meterhound.runs.output_files import prepare_page
 from meterhound.runs.saved_model import SavedModel
-from meterhound.scoring.fleet import ranked_fleet
-from meterhound.scoring.options import ListOptions
+from meterhound.scoring.fleet import Ranking, ranked_fleet
+from meterhound.scoring.options import RECOVERY_MONTHS, ListOptions
+from meterhound.scoring.past_lists import ListSource
 from meterhound.signals import interruptible
 from meterhound.threads import sharing_cores
 from meterhound.training.experiment import Experiment
 from meterhound.training.run import run_experiment
 from sweeps.overrides import uninterpolated
 
+Place: TypeAlias = str | PathLike[str]
+Names: TypeAlias = str | Sequence[str]
+Lists: TypeAlias = ListSource | Sequence[ListSource]
+
+
+def _path(place: Place) -> Path:
+    return Path(place).expanduser()
+
+
+def _several(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | PathLike | pd.DataFrame) else list(given)
+
+
+def _with_findings(table: pd.DataFrame, ranking: Ranking) -> pd.DataFrame:
+    """As plain values, which pandas can copy and compare."""
+    prevalence = {name: value for name, value in vars(ranking.prevalence).items() if name != "curve"}
+    table.attrs = {"drift": ranking.drift, "notes": ranking.notes, "prevalence": prevalence}
+    if ranking.gain is not None:
+        table.attrs["gain"] = ranking.gain.to_dict("list")
+    return table
+
 
 class Run:
     """A finished run, or a sweep's winner."""
 
     def __init__(self, folder: str | PathLike[str]) -> None:
-        self.folder = find_run(Path(folder).expanduser())
+        self.folder = find_run(_path(folder))
         self._saved = SavedModel.load(self.folder)
 
     @cached_property
@@ -59,20 +87,80 @@ class Run:
         *,
         period: str = "latest",
         top: int | None = None,
-        rank_by: Literal["score", "kwh"] = "score",
+        rank_by: Literal["score", "kwh"] | None = None,
         prevalence: float | None = None,
         hold_days: int = HOLD_DAYS,
+        price: float | None = None,
+        visit_cost: float | None = None,
+        recovery_months: float = RECOVERY_MONTHS,
+        explore: float = 0,
+        seed: int = 0,
+        lists: Lists = (),
+        columns: Names | None = None,
+        split_by: str | None = None,
         read: Sequence[str] = (),
+        out: Place | None = None,
     ) -> pd.DataFrame:
-        """What `meterhound score` writes. `data` is a path, the main table, or a mapping of table names to tables.
+        """The whole list. `data` is a path, the main table, or a mapping of table names to tables.
 
-        What the command prints about the data is in the result's `attrs`: `drift` and `notes`.
+        With `out`, the command's files are written too. What the command prints is in the result's `attrs`.
         """
-        options = ListOptions(period, top, rank_by, prevalence, hold_days)
-        with ranked_fleet(self._saved, data, options, read) as ranking:
-            rows = ranking.rows.df()
-        rows.attrs = {"drift": ranking.drift, "notes": ranking.notes}
-        return rows
+        options = ListOptions(
+            *(period, top, rank_by, prevalence, hold_days, price, visit_cost, recovery_months, explore, seed),
+            lists=_several(lists),
+            columns=None if columns is None else _several(columns),
+            split_by=split_by,
+        )
+        beside = None if out is None else prepare_output(_path(out))
+        options = options if out is None else options.written_to(_path(out))
+        with ranked_fleet(self._saved, data, options, read, beside) as ranking:
+            if out is not None:
+                write_list(ranking, _path(out))
+            return _with_findings(ranking.rows.df().drop(columns="chart", errors="ignore"), ranking)
+
+
+@interruptible()
+def review(
+    lists: Lists, data: Source, *, by: Names | None = None, read: Sequence[str] = (), out: Place | None = None
+) -> Review:
+    """What `meterhound review` prints. A list is a file, a folder of them, or what `Run.score` returned."""
+    if out is not None:
+        prepare_page(_path(out), "review")
+    found = Review.of(_several(lists), data, None if by is None else _several(by), read)
+    if out is not None:
+        write_review(found, _path(out))
+    return found
+
+
+@interruptible()
+@sharing_cores()
+def compare(
+    *runs: Run | Place,
+    on: Source | None = None,
+    metric: str | None = None,
+    since: str | None = None,
+    top: int | None = None,
+    read: Sequence[str] = (),
+    out: Place | None = None,
+) -> Leaderboard | LaterComparison:
+    """Runs as their own training evaluated them or, with `on`, on later outcomes. `out` is a page."""
+    from meterhound.reports.later_outcomes import comparison_page
+    from meterhound.reports.leaderboard import leaderboard_page
+
+    folders = [run.folder if isinstance(run, Run) else _path(run) for run in runs]
+    if not folders:
+        raise InputError("Give the runs to compare.")
+    if out is not None:
+        prepare_page(_path(out), "leaderboard")
+    found = (
+        Leaderboard.of(folders, metric)
+        if on is None
+        else LaterComparison.of(run_folders(folders), on, metric, since, top, read)
+    )
+    if out is not None:
+        page = leaderboard_page(found) if isinstance(found, Leaderboard) else comparison_page(found)
+        page.write(_path(out), "leaderboard")
+    return found
 
 
 def load_run(folder: str | PathLike[str]) -> Run:

@@ -1,6 +1,7 @@
 """Finished runs side by side, if they were evaluated on the same data, and alike."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +13,7 @@ from datamodules.exam_keys import EXAM_SETTINGS
 from meterhound.config.compose import Config
 from meterhound.config.objective import direction
 from meterhound.config.settings import RunSettings
-from meterhound.runs.description import find_run, read_training
+from meterhound.runs.description import DESCRIPTION_FILE, find_run, read_training
 from meterhound.runs.folder import METRICS_FILE
 from sweeps.overrides import differences
 
@@ -27,6 +28,21 @@ MEASURED_BY = {
     "top_n": ("objective.n",),
     "top_n_ceiling": ("objective.n",),
 }
+
+
+def _runs_in(folder: Path) -> list[Path]:
+    """A run, a search's winner, or each run of a plain grid or other folder of runs."""
+    inside = sorted(path.parent for path in folder.glob(f"*/{DESCRIPTION_FILE}"))
+    is_single = (folder / DESCRIPTION_FILE).exists() or folder / "best" in inside
+    return [folder] if is_single or not inside else inside
+
+
+def run_folders(given: Sequence[Path]) -> list[Path]:
+    return list({find_run(run).resolve(): run for folder in given for run in _runs_in(folder)}.values())
+
+
+def distinct_names(names: list[str], folders: list[Path]) -> list[str]:
+    return [name if names.count(name) == 1 else f"{name} ({at})" for name, at in zip(names, folders, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -73,6 +89,14 @@ class Leaderboard:
     metric: str
 
     @classmethod
+    def of(cls, folders: Sequence[Path], metric: str | None) -> Self:
+        """By default, by the first run's objective."""
+        entries = list(map(FinishedRun.read, run_folders(folders)))
+        goal = entries[0].settings.objective.metric
+        metric = metric or (goal if isinstance(goal, str) else goal[0])
+        return cls.ranked(entries, metric.removeprefix(f"{entries[0].split}/"))
+
+    @classmethod
     def ranked(cls, entries: list[FinishedRun], metric: str) -> Self:
         first = entries[0]
         for other in entries:
@@ -81,7 +105,8 @@ class Leaderboard:
                 exam = tuple(f"data.{name}" for name in EXAM_SETTINGS)
                 cause = differing(first, other, ("data._target_",)) or differing(first, other, exam)
                 raise InputError(
-                    f"{pair} were evaluated on different data. They differ in {cause or 'the content of their data'}."
+                    f"{pair} were evaluated on different data. They differ in {cause or 'the content of their data'}. "
+                    "To judge both on later outcomes, add --on DATA."
                 )
             if metric not in other.resamples:
                 raise InputError(f"Cannot rank by {metric}. Choose a --metric from: {', '.join(other.resamples)}.")
@@ -89,11 +114,7 @@ class Leaderboard:
                 raise InputError(f"{pair} measure {metric} differently, in {cause}. Rank by another --metric.")
 
         ordered = sorted(entries, key=lambda entry: entry.value(metric), reverse=direction(metric) == "maximize")
-        names = [entry.settings.name for entry in ordered]
-        titles = [
-            name if names.count(name) == 1 else f"{name} ({entry.folder})"
-            for name, entry in zip(names, ordered, strict=True)
-        ]
+        titles = distinct_names([entry.settings.name for entry in ordered], [entry.folder for entry in ordered])
         return cls(dict(zip(titles, ordered, strict=True)), metric)
 
     @property

@@ -7,6 +7,7 @@ import pandas as pd
 from meterhound.evaluation.leaderboard import FinishedRun, Leaderboard
 from meterhound.reports.page import Page, new_figure
 from meterhound.reports.summary import headline_titles, metric_text
+from meterhound.runs.provenance import Provenance
 
 COLOUR = "#3b6ea5"
 
@@ -24,16 +25,21 @@ def exam_line(board: Leaderboard) -> str:
     return f"Ranked on {source}, by {split}. Brackets are 95% intervals, resampled by customer."
 
 
+def behind(gap: float, low: float, high: float, is_leader: bool) -> dict[str, str]:
+    return {
+        "Less the leader, paired": "" if is_leader else f"{gap:+.3f} ({low:+.3f} to {high:+.3f})",
+        "Behind": "" if is_leader else "not shown" if low <= 0 <= high else "yes",
+    }
+
+
 def ranking_table(board: Leaderboard) -> pd.DataFrame:
     rows = []
     for (name, entry), (gap, low, high) in zip(board.entries.items(), board.gaps().to_numpy(), strict=True):
-        is_leader = entry is board.leader
         rows.append(
             {
                 "Run": name,
                 metric_title(board, board.metric): metric_text(entry.metrics, f"{entry.split}/{board.metric}"),
-                "Less the leader, paired": "" if is_leader else f"{gap:+.3f} ({low:+.3f} to {high:+.3f})",
-                "Behind": "" if is_leader else "not shown" if low <= 0 <= high else "yes",
+                **behind(gap, low, high, entry is board.leader),
                 "Training": f"{entry.facts['seconds']:,.1f} s",
             }
         )
@@ -54,10 +60,14 @@ def _draw_intervals(axis: Any, names: list[str], values: pd.DataFrame) -> None:
 
 def add_ranking(page: Page, board: Leaderboard) -> None:
     page.text(exam_line(board)).table(ranking_table(board))
-    names, title = list(board.entries), metric_title(board, board.metric)
+    values = pd.DataFrame([interval(entry, board.metric) for entry in board.entries.values()])
+    draw_gaps(page, list(board.entries), metric_title(board, board.metric), values, board.gaps())
+
+
+def draw_gaps(page: Page, names: list[str], title: str, values: pd.DataFrame, gaps: pd.DataFrame) -> None:
     figure, (own, paired) = new_figure(2, height=1 + 0.3 * len(names))
-    _draw_intervals(own, names, pd.DataFrame([interval(entry, board.metric) for entry in board.entries.values()]))
-    _draw_intervals(paired, [""] * len(names), board.gaps())
+    _draw_intervals(own, names, values)
+    _draw_intervals(paired, [""] * len(names), gaps)
     paired.axvline(0, color="grey", linestyle=":")
     own.set(xlabel=title)
     paired.set(xlabel="Less the leader, paired")
@@ -69,7 +79,11 @@ def add_ranking(page: Page, board: Leaderboard) -> None:
 
 
 def leaderboard_page(board: Leaderboard) -> Page:
-    page = Page("Leaderboard", board.leader.facts["simulated"])
+    page = Page(
+        "Leaderboard",
+        board.leader.facts["simulated"],
+        [Provenance.of_training(each.folder) for each in board.entries.values()],
+    )
     add_ranking(page, board)
     reported = {
         name: title for name, title in headline_titles(board.leader.settings).items() if name in board.leader.resamples

@@ -2,6 +2,8 @@
 
 import base64
 import io
+from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +14,7 @@ from matplotlib.figure import Figure
 from meterhound.runs.output_files import replacing
 
 TEMPLATES = Environment(loader=PackageLoader("meterhound.reports"), autoescape=True, trim_blocks=True)
+TEMPLATES.globals["version"] = version("meterhound")
 
 
 def new_figure(columns: int = 1, rows: int = 1, height: float = 3.0) -> tuple[Figure, list[Any]]:
@@ -24,6 +27,12 @@ def new_figure(columns: int = 1, rows: int = 1, height: float = 3.0) -> tuple[Fi
     return figure, axes
 
 
+def svg_text(figure: Figure) -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="svg", metadata={"Date": None})
+    return base64.b64encode(image.getvalue()).decode()
+
+
 def cell_text(value: object) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return "–"
@@ -33,9 +42,10 @@ def cell_text(value: object) -> str:
 
 
 class Page:
-    def __init__(self, title: str, simulated: bool = False) -> None:
+    def __init__(self, title: str, simulated: bool = False, provenance: Sequence[object] = ()) -> None:
         self.title = title
         self.simulated = simulated
+        self.provenance = provenance
         self.blocks: list[dict[str, Any]] = []
 
     def _add(self, kind: str, **content: Any) -> Self:
@@ -59,11 +69,11 @@ class Page:
         return self._add("table", columns=list(table.columns), rows=rows)
 
     def figure(self, figure: Figure, caption: str) -> Self:
-        image = io.BytesIO()
-        figure.savefig(image, format="svg", metadata={"Date": None})
-        return self._add("figure", svg=base64.b64encode(image.getvalue()).decode(), text=caption)
+        return self._add("figure", svg=svg_text(figure), text=caption)
+
+    def html(self) -> str:
+        return TEMPLATES.get_template("page.html").render(vars(self))
 
     def write(self, path: Path, kind: str = "result") -> None:
-        page = TEMPLATES.get_template("page.html")
         with replacing(path, kind) as draft:
-            draft.write_text(page.render(title=self.title, simulated=self.simulated, blocks=self.blocks), "utf-8")
+            draft.write_text(self.html(), "utf-8")

@@ -7,6 +7,7 @@ import pandas as pd
 from omegaconf import OmegaConf
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from datamodules.cases import visit_findings
 from meterhound.config.compose import Config
 from meterhound.evaluation.evaluator import headline_rows
 from meterhound.evaluation.results import Results
@@ -16,11 +17,12 @@ from meterhound.reports.page import Page, new_figure
 from meterhound.reports.protocols import add_protocols
 from meterhound.reports.summary import headline_table, headline_titles
 from meterhound.reports.task_sections import add_task_sections
+from meterhound.runs.provenance import Provenance
 
 
 def write_run_report(results: Results, config: Config, path: Path) -> None:
     data = results.first.data
-    page = Page(f"{results.settings.name}: run report", data.tables.simulated)
+    page = Page(f"{results.settings.name}: run report", data.tables.simulated, [Provenance.of_training(path.parent)])
     add_headline(page, results)
     add_protocols(page, results)
     add_curves(page, results)
@@ -56,7 +58,7 @@ def add_headline(page: Page, results: Results) -> None:
         notes.append(
             "There is no test split. Validation chose the weights and the threshold, so its metrics are optimistic."
         )
-    notes += results.notes + data.findings()
+    notes += results.notes + data.findings() + visit_findings(data.tables, data.known_to("train")[1].sum(axis=1) > 0)
     notes += [f"On reading: {note}: {count:,}." for note, count in data.tables.notes.items()]
     page.bullets(notes)
 

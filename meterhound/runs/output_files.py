@@ -28,6 +28,14 @@ def refuse_foreign(path: Path, kind: str = "result") -> None:
         )
 
 
+def prepare_page(path: Path, kind: str) -> None:
+    """Refuses, before the work, what could not be written after it."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The {kind} is a page, so --out must end in .html, unlike {path}.")
+    refuse_foreign(path, kind)
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
 @contextmanager
 def whole_or_nothing(path: Path, drafts: Path | None = None) -> Iterator[Path]:
     """A draft that then takes the place of `path`. It lies in `drafts`, on the same disk, or else beside it."""

@@ -25,6 +25,7 @@ from meterhound.runs import migrations
 from meterhound.runs.description import DESCRIPTION_FILE, FORMAT_VERSION, find_run, read_description
 from meterhound.runs.feature_sets import FeatureSet
 from meterhound.runs.output_files import replacing
+from meterhound.runs.provenance import Provenance, TrainedOn, hash_text
 
 WEIGHTS_FILE = "model.safetensors"
 LIBRARIES = ("meterhound", "torch", "lightning", "numpy", "pandas", "PyWavelets", "scikit-learn", "lightgbm")
@@ -54,8 +55,11 @@ class Calibration:
     slope: float
     intercept: float
 
+    def evidence(self, scores: np.ndarray) -> np.ndarray:
+        return self.slope * log_odds(scores) + self.intercept
+
     def probability(self, scores: np.ndarray, prevalence: float) -> np.ndarray:
-        return expit(self.slope * log_odds(scores) + self.intercept + logit(prevalence))
+        return expit(self.evidence(scores) + logit(prevalence))
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,8 @@ class SavedModel:
     tiers: list[int]
     simulated: bool  # the training data
     training_data: Profile | None
+    trained_on: TrainedOn | None
+    checksum: str = ""  # of the weights' file, once it has been opened
 
     @property
     def data(self) -> MeterDataModule:
@@ -79,6 +85,10 @@ class SavedModel:
     def exclusions(self, tables: Tables) -> dict[str, np.ndarray]:
         return {cause: mask for each in self.feature_sets for cause, mask in each.data.exclusions(tables).items()}
 
+    def provenance(self, content: int) -> Provenance:
+        """Of a result on data with this `content_hash`."""
+        return Provenance.of(self.name, self.checksum, self.trained_on, hash_text(content))
+
     def save(self, folder: Path) -> None:
         weights = weights_file(self.model)
         description = {
@@ -87,6 +97,7 @@ class SavedModel:
             **{key: getattr(self, key) for key in AS_THEY_ARE},
             "calibration": asdict(self.calibration),
             "training_data": self.training_data and asdict(self.training_data),
+            "trained_on": self.trained_on and asdict(self.trained_on),
             "model": self.architecture,
             "weights_sha256": hashlib.sha256(weights).hexdigest(),
             "feature_sets": [each.describe() for each in self.feature_sets],
@@ -101,11 +112,12 @@ class SavedModel:
         saved, run = read_description(folder), find_run(folder)
         try:
             weights = (run / WEIGHTS_FILE).read_bytes()
+            checksum = hashlib.sha256(weights).hexdigest()
             if saved["format_version"] == 1:
-                return cls._built(*migrations.saved_model(saved, load(weights)))
-            if hashlib.sha256(weights).hexdigest() != saved["weights_sha256"]:
+                return cls._built(*migrations.saved_model(saved, load(weights)), checksum)
+            if checksum != saved["weights_sha256"]:
                 raise ValueError(f"{WEIGHTS_FILE} is not as it was saved")
-            return cls._built(saved, load(weights))
+            return cls._built(saved, load(weights), checksum)
         except (InputError, SettingError) as error:
             raise InputError(str(error)) from error
         except (SafetensorError, OSError, RuntimeError, ValueError, KeyError) as error:
@@ -113,7 +125,7 @@ class SavedModel:
             raise InputError(f"The model in {run} is damaged ({cause}). Restore a copy, or train again.") from error
 
     @classmethod
-    def _built(cls, saved: dict[str, Any], tensors: dict[str, Any]) -> Self:
+    def _built(cls, saved: dict[str, Any], tensors: dict[str, Any], checksum: str) -> Self:
         feature_sets = list(map(FeatureSet.rebuild, saved["feature_sets"]))
         model = Detector.rebuild(saved["model"], input_spec(feature_sets))
         model.restore(tensors)
@@ -124,4 +136,6 @@ class SavedModel:
             feature_sets=feature_sets,
             calibration=Calibration(**saved["calibration"]),
             training_data=saved["training_data"] and Profile(**saved["training_data"]),
+            trained_on=TrainedOn.saved_in(saved),
+            checksum=checksum,
         )

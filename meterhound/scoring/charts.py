@@ -21,12 +21,12 @@ def svg_path(values: np.ndarray, top: float) -> str:
     return "".join(f"{'M' if lift else 'L'}{x:.0f},{y:.0f}" for x, y, lift in points if y == y)
 
 
-def chart_column(fall: Fall, priority: pd.Series) -> pd.Series:
-    """JSON for those who may reach the page."""
+def chart_column(fall: Fall, customers: np.ndarray) -> pd.Series:
+    """JSON for each of these customers."""
     history, area, known = fall.history, fall.area, ~np.isnan(fall.kwh)
     area_mean = ratio(area_sums(np.where(known, fall.kwh, 0), area), area_sums(known.astype(np.float32), area))
     charts = {}
-    for row in priority.dropna().nlargest(MOST_CHARTS, keep="all").index[: 2 * MOST_CHARTS]:
+    for row in customers:
         since_fall = fall.clear[row] & (np.arange(len(fall.kwh)) >= fall.at[row])
         lines = {
             "area": area_mean[:, area[row]],

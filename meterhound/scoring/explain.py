@@ -7,10 +7,10 @@ from datamodules.features.history import Fall
 from datamodules.reasons import Sign, reasons
 
 
-def estimates(fall: Fall, scored: np.ndarray) -> dict[str, np.ndarray]:
-    lost = {"kwh_lost": fall.kwh_lost(0), "kwh_lost_in_period": fall.kwh_lost(fall.history.period_start)}
+def estimates(found: dict[str, np.ndarray], scored: np.ndarray) -> dict[str, np.ndarray]:
+    lost = {name: found[name] for name in ("kwh_lost", "kwh_lost_in_period")}
     rounded = {name: np.where(scored, kwh, np.nan).astype(float).round(1) for name, kwh in lost.items()}
-    return {"start_date": np.where(scored, fall.start_date, np.datetime64("NaT")), **rounded}
+    return {"start_date": np.where(scored, found["start_date"], np.datetime64("NaT")), **rounded}
 
 
 def in_words(fall: Fall, signs: list[Sign], explained: pd.Series, listed: np.ndarray) -> pd.Series:

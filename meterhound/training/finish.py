@@ -14,6 +14,7 @@ from meterhound.runs.description import TRAINING_FILE
 from meterhound.runs.feature_sets import FeatureSet
 from meterhound.runs.folder import METRICS_FILE, PREDICTIONS_FILE, write_json
 from meterhound.runs.output_files import replacing
+from meterhound.runs.provenance import TrainedOn
 from meterhound.runs.saved_model import SavedModel
 from meterhound.training.experiment import Experiment
 from meterhound.training.fit import Fit
@@ -40,6 +41,7 @@ def save_model(
         tiers=experiment.settings.tiers,
         simulated=fold.data.tables.simulated,
         training_data=fold.data.profile(),
+        trained_on=TrainedOn.of(fold.data.known_to("train")[0], fold.data.recorded),
     ).save(folder)
 
 

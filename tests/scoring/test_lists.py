@@ -91,9 +91,9 @@ def test_top_and_rank_by_kwh(run, area):
     assert (listed["probability"] * listed["kwh_lost_in_period"]).is_monotonic_decreasing
 
 
-def test_probabilities_state_and_follow_the_prevalence(run, area, scores):
-    common = run.score(area, prevalence=0.1).set_index("customer_id").loc["0001"]
-    odds = [row["probability"] / (1 - row["probability"]) for row in (scores.loc["0001"], common)]
+def test_probabilities_state_and_follow_the_prevalence(run, area):
+    rare, common = (run.score(area, prevalence=share).set_index("customer_id").loc["0001"] for share in (0.01, 0.1))
+    odds = [row["probability"] / (1 - row["probability"]) for row in (rare, common)]
     assert odds[1] / odds[0] == pytest.approx(11)
     assert common["assumed_prevalence"] == 0.1
 

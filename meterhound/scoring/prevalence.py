@@ -1,0 +1,134 @@
+"""How many customers steal, and with that, how likely each one is to.
+
+A customer's `evidence` is the model's log likelihood ratio. Their probability is a logistic curve of it, from a floor
+(thieves whom the model cannot see) to a ceiling (honest customers who look just like thieves). The scores' own mixture
+places the curve, and the outcomes of earlier lists correct it. The posterior is worked out on a grid.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit, softmax
+
+EVIDENCE = np.arange(-12, 16.1, 0.2)  # the bins in which a fleet is counted
+FEWEST_CUSTOMERS = 100  # whose scores can show a mixture
+MOST_CUSTOMERS = 2000  # beyond that, the model's own errors limit what the mixture tells, and not the count
+HALF_LIFE_DAYS = 180  # of a visit's weight
+
+INTERCEPTS = np.arange(-11, 3, 0.2)
+SLOPES = np.exp(np.linspace(-0.9, 0.9, 9))
+FLOORS = np.geomspace(2e-4, 0.3, 25)
+CEILINGS = np.array([0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1])
+
+# What is believed before any visit. Spreads are standard deviations of log odds, or of logs.
+PREVALENCE_SPREAD = 1.5  # around the run's own `prevalence`
+INTERCEPT_SPREAD, SLOPE_SPREAD = 0.6, 0.3  # how far a calibration may be off in the field
+UNSEEN_RATIO, UNSEEN_SPREAD = 0.25, 1.0  # thieves whom the model cannot see, for each that it can
+CEILING_PRIOR = np.array([0.005, 0.01, 0.025, 0.06, 0.15, 0.3, 0.45])
+
+
+class Curve(NamedTuple):
+    intercept: float
+    slope: float = 1
+    floor: float = 0
+    ceiling: float = 1
+
+    def probability(self, evidence: np.ndarray) -> np.ndarray:
+        return self.floor + (self.ceiling - self.floor) * expit(self.slope * evidence + self.intercept)
+
+
+# The same, in SQL.
+PROBABILITY = """curve.floor
+    + (curve.ceiling - curve.floor) / (1 + exp(least(-curve.slope * evidence - curve.intercept, 700)))"""
+
+
+@dataclass(frozen=True)
+class Prevalence:
+    """Among one period's customers who can be listed, with its 95% interval."""
+
+    share: float
+    low: float
+    high: float
+    source: str
+    curve: Curve
+
+    @classmethod
+    def fixed(cls, share: float, source: str) -> Self:
+        return cls(share, np.nan, np.nan, source, Curve(float(logit(share))))
+
+    def __str__(self) -> str:
+        if np.isnan(self.low):
+            return f"Probabilities assume that {self.share * 100:g}% of customers steal ({self.source})."
+        return (
+            f"An estimated {self.share:.1%} of customers steal (95% interval {self.low:.1%} to {self.high:.1%}), "
+            f"from {self.source}."
+        )
+
+
+def histogram(evidence: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    bins = np.searchsorted((EVIDENCE[1:] + EVIDENCE[:-1]) / 2, evidence)
+    return np.bincount(bins, weights, len(EVIDENCE))
+
+
+def _normal(values: np.ndarray, mean: float | np.ndarray, spread: float) -> np.ndarray:
+    """Log density, but for a constant."""
+    return -0.5 * ((values - mean) / spread) ** 2
+
+
+def mixture(counts: np.ndarray, usual: float) -> tuple[float, float]:
+    """The log odds of the thieves' share that best explains these scores: its mean and standard deviation."""
+    odds = np.arange(-11, 1, 0.05)
+    share = expit(odds)[:, None]
+    likelihood = np.log(1 - share + share * np.exp(EVIDENCE)) @ counts * min(1, MOST_CUSTOMERS / counts.sum())
+    weights = softmax(likelihood + _normal(odds, logit(usual), PREVALENCE_SPREAD))
+    mean = weights @ odds
+    return mean, np.sqrt(weights @ (odds - mean) ** 2)
+
+
+@cache
+def _grid() -> tuple[list[np.ndarray], np.ndarray]:
+    """The curve's four numbers, each on its own axis, and its logistic part at each bin on a fifth."""
+    axes = list(np.meshgrid(INTERCEPTS, SLOPES, FLOORS, CEILINGS, indexing="ij", sparse=True))
+    return axes, expit(axes[1][..., None] * EVIDENCE + axes[0][..., None])
+
+
+def _visits_likelihood(visits: pd.DataFrame) -> np.ndarray:
+    """Visits that were chosen by their evidence, or by lot, tell the chance of theft at that evidence without bias."""
+    (_, _, floor, ceiling), rising = _grid()
+    weight = 0.5 ** (visits["age_days"].to_numpy() / HALF_LIFE_DAYS)
+    theft, evidence = (visits["outcome"] == "theft").to_numpy(), visits["evidence"].to_numpy()
+    hits, misses = histogram(evidence, weight * theft), histogram(evidence, weight * ~theft)
+    total = np.zeros(())
+    for at in np.flatnonzero(hits + misses):
+        chance = (floor + (ceiling - floor) * rising[..., at]).clip(max=1 - 1e-9)
+        total = total + hits[at] * np.log(chance) + misses[at] * np.log1p(-chance)
+    return total
+
+
+def estimate(counts: np.ndarray, usual: float, visits: pd.DataFrame) -> Prevalence:
+    """From a `histogram` of the customers, and earlier visits' `evidence`, `outcome`, `random` and `age_days`."""
+    if counts.sum() < FEWEST_CUSTOMERS:
+        return Prevalence.fixed(usual, "the run's setting, as there are too few customers for an estimate")
+    (axes, rising), shares = _grid(), counts / counts.sum()
+    intercept, slope, floor, ceiling = axes
+    centre, spread = mixture(counts, usual)
+    belief = (
+        _normal(intercept, centre, np.hypot(spread, INTERCEPT_SPREAD))
+        + _normal(np.log(slope), 0, SLOPE_SPREAD)
+        + _normal(np.log(floor), np.log(UNSEEN_RATIO * expit(centre)), UNSEEN_SPREAD)
+        + np.log(CEILING_PRIOR)
+    )
+    sources = ["the scores' mixture"]
+    if len(visits):
+        belief = belief + _visits_likelihood(visits)
+        drawn = int(visits["random"].sum())
+        sources.append(f"{len(visits):,} visits" + f", {drawn:,} of them random" * bool(drawn))
+
+    weights = softmax(belief)
+    curve = Curve(*(float((weights * axis).sum()) for axis in axes))
+    possible = (floor + (ceiling - floor) * (rising @ shares)).ravel()
+    low, high = np.quantile(possible, [0.025, 0.975], weights=weights.ravel(), method="inverted_cdf")
+    return Prevalence(float(curve.probability(EVIDENCE) @ shares), low, high, " and ".join(sources), curve)
