@@ -43,7 +43,6 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
     settings: TaskSettings
     settings_type: type[TaskSettings]
     causes: ClassVar[tuple[str, ...]] = ("theft",)
-    misses_thieves: ClassVar[bool] = False  # those who were never caught are labelled honest, as calibration allows
     breakdowns: ClassVar[tuple[str, ...]] = ()  # columns of the rows that results are also given by
 
     def __init__(
@@ -143,6 +142,10 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
     def feature_key(self) -> Hashable:
         """The settings, beside the EXAM_SETTINGS, that `inputs` depends on."""
         return self.settings.features, self.device
+
+    def calibration_splits(self) -> tuple[Split, Split] | None:
+        """Where validation's labels miss most thieves: all customers as recorded, and thieves injected among them."""
+        return None
 
     def findings(self) -> list[str]:
         """What a reader of the report should know about this data."""

@@ -54,6 +54,7 @@ class Calibration:
 
     slope: float
     intercept: float
+    prevalence: float | None = None  # in the training data, unless its thefts were injected
 
     def evidence(self, scores: np.ndarray) -> np.ndarray:
         return self.slope * log_odds(scores) + self.intercept

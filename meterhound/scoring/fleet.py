@@ -150,7 +150,7 @@ def _prevalences(
     for period, end in ends.items():
         known = visits if options.for_today else visits[visits["date"] <= end]
         known = known.assign(age_days=(end - known["date"]).dt.days.clip(lower=0))
-        found[period] = estimate(counts[period].to_numpy(), saved.prevalence, known)
+        found[period] = estimate(counts[period].to_numpy(), saved.prevalence, saved.calibration.prevalence, known)
     return found
 
 

@@ -15,7 +15,7 @@ from scipy.special import expit, logit, softmax
 
 EVIDENCE = np.arange(-12, 16.1, 0.2)  # the bins in which a fleet is counted
 FEWEST_CUSTOMERS = 100  # whose scores can show a mixture
-MOST_CUSTOMERS = 2000  # beyond that, the model's own errors limit what the mixture tells, and not the count
+MOST_CUSTOMERS = 1000  # beyond that, the model's own errors limit what the mixture tells, and not the count
 HALF_LIFE_DAYS = 180  # of a visit's weight
 
 INTERCEPTS = np.arange(-11, 3, 0.2)
@@ -24,9 +24,9 @@ FLOORS = np.geomspace(2e-4, 0.3, 25)
 CEILINGS = np.array([0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1])
 
 # What is believed before any visit. Spreads are standard deviations of log odds, or of logs.
-PREVALENCE_SPREAD = 1.5  # around the run's own `prevalence`
+SETTING_SPREAD, TRAINING_SPREAD = 1.5, 0.4  # around the run's own `prevalence`, or that of its training data
 INTERCEPT_SPREAD, SLOPE_SPREAD = 0.6, 0.3  # how far a calibration may be off in the field
-UNSEEN_RATIO, UNSEEN_SPREAD = 0.25, 1.0  # thieves whom the model cannot see, for each that it can
+UNSEEN_RATIO, UNSEEN_SPREAD = 0.15, 1.0  # thieves whom the model cannot see, for each that it can
 CEILING_PRIOR = np.array([0.005, 0.01, 0.025, 0.06, 0.15, 0.3, 0.45])
 
 
@@ -78,12 +78,12 @@ def _normal(values: np.ndarray, mean: float | np.ndarray, spread: float) -> np.n
     return -0.5 * ((values - mean) / spread) ** 2
 
 
-def mixture(counts: np.ndarray, usual: float) -> tuple[float, float]:
+def mixture(counts: np.ndarray, usual: float, spread: float) -> tuple[float, float]:
     """The log odds of the thieves' share that best explains these scores: its mean and standard deviation."""
     odds = np.arange(-11, 1, 0.05)
     share = expit(odds)[:, None]
     likelihood = np.log(1 - share + share * np.exp(EVIDENCE)) @ counts * min(1, MOST_CUSTOMERS / counts.sum())
-    weights = softmax(likelihood + _normal(odds, logit(usual), PREVALENCE_SPREAD))
+    weights = softmax(likelihood + _normal(odds, logit(usual), spread))
     mean = weights @ odds
     return mean, np.sqrt(weights @ (odds - mean) ** 2)
 
@@ -108,13 +108,13 @@ def _visits_likelihood(visits: pd.DataFrame) -> np.ndarray:
     return total
 
 
-def estimate(counts: np.ndarray, usual: float, visits: pd.DataFrame) -> Prevalence:
+def estimate(counts: np.ndarray, setting: float, trained: float | None, visits: pd.DataFrame) -> Prevalence:
     """From a `histogram` of the customers, and earlier visits' `evidence`, `outcome`, `random` and `age_days`."""
     if counts.sum() < FEWEST_CUSTOMERS:
-        return Prevalence.fixed(usual, "the run's setting, as there are too few customers for an estimate")
+        return Prevalence.fixed(setting, "the run's setting, as there are too few customers for an estimate")
     (axes, rising), shares = _grid(), counts / counts.sum()
     intercept, slope, floor, ceiling = axes
-    centre, spread = mixture(counts, usual)
+    centre, spread = mixture(counts, trained, TRAINING_SPREAD) if trained else mixture(counts, setting, SETTING_SPREAD)
     belief = (
         _normal(intercept, centre, np.hypot(spread, INTERCEPT_SPREAD))
         + _normal(np.log(slope), 0, SLOPE_SPREAD)
@@ -131,4 +131,6 @@ def estimate(counts: np.ndarray, usual: float, visits: pd.DataFrame) -> Prevalen
     curve = Curve(*(float((weights * axis).sum()) for axis in axes))
     possible = (floor + (ceiling - floor) * (rising @ shares)).ravel()
     low, high = np.quantile(possible, [0.025, 0.975], weights=weights.ravel(), method="inverted_cdf")
-    return Prevalence(float(curve.probability(EVIDENCE) @ shares), low, high, " and ".join(sources), curve)
+    return Prevalence(
+        float(curve.probability(EVIDENCE) @ shares), float(low), float(high), " and ".join(sources), curve
+    )

@@ -11,22 +11,20 @@ from safetensors.torch import load_file
 
 from datamodules.cache import DataCache
 from datamodules.errors import InputError
-from datamodules.samples import Split
 from lightning_modules.averaging import average_for
 from lightning_modules.detector import Detector
 from meterhound.config.compose import Config
-from meterhound.evaluation.evaluator import Evaluator, Metrics, with_scores
+from meterhound.evaluation.evaluator import Evaluator, Metrics
 from meterhound.evaluation.folds import FoldResult
 from meterhound.evaluation.results import Results
 from meterhound.runs.feature_sets import FeatureSet
 from meterhound.runs.folder import refuse_taken
-from meterhound.runs.saved_model import input_spec, joint_inputs
+from meterhound.runs.saved_model import input_spec
 from meterhound.runs.trial_files import MEMBER_FILE, Member
-from meterhound.scoring.predict import predict
 from meterhound.threads import sharing_cores
 from meterhound.tracking.loggers import tracked
 from meterhound.training.experiment import Experiment
-from meterhound.training.finish import finish, save_model, write_results
+from meterhound.training.finish import finish, save_model, split_scores, write_results
 from sweeps.overrides import uninterpolated
 
 
@@ -61,10 +59,6 @@ def _ensemble(members: Sequence[Member], cache: DataCache) -> tuple[Config, Dete
     return block, model, feature_sets
 
 
-def _scored(model: Detector, feature_sets: list[FeatureSet], split: Split) -> pd.DataFrame:
-    return with_scores(split.rows, predict(model, joint_inputs(feature_sets, split.tables, split.rows)), model)
-
-
 @sharing_cores()
 def run_ensemble(cfg: DictConfig, members: Sequence[Member], folder: Path, cache: DataCache) -> Metrics:
     """`cfg` gives all but the model. Validation is scored by those members alone that did not train on it."""
@@ -77,8 +71,8 @@ def run_ensemble(cfg: DictConfig, members: Sequence[Member], folder: Path, cache
     experiment.config["model"], data = block, experiment.data
     with tracked(experiment.config, folder) as logger:
         scorers = {"val": (held_out, their_sets)} | ({"test": (model, feature_sets)} if data.has_test else {})
-        rows = {name: _scored(*scorer, data.split(name)) for name, scorer in scorers.items()}
-        unseen = {name: _scored(*scorers[name], split) for name in rows if (split := data.unseen_split(name))}
+        rows = {name: split_scores(*scorer, data.split(name)) for name, scorer in scorers.items()}
+        unseen = {name: split_scores(*scorers[name], split) for name in rows if (split := data.unseen_split(name))}
         result = FoldResult(
             data, Evaluator.fitted(experiment.settings, rows["val"]), rows, unseen, pd.DataFrame({"epoch": [0]}), 0
         )

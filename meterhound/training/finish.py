@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from datamodules.base import MeterDataModule
+from datamodules.samples import Split
 from lightning_modules.detector import Detector
 from meterhound.config.settings import EvaluationSettings
-from meterhound.evaluation.calibration import fit_calibration
+from meterhound.evaluation.calibration import fit_calibration, fit_to_unlabelled
 from meterhound.evaluation.evaluator import Evaluator, Metrics, scored_rows, with_scores
 from meterhound.evaluation.folds import FoldResult
 from meterhound.evaluation.results import Results
@@ -15,7 +18,8 @@ from meterhound.runs.feature_sets import FeatureSet
 from meterhound.runs.folder import METRICS_FILE, PREDICTIONS_FILE, write_json
 from meterhound.runs.output_files import replacing
 from meterhound.runs.provenance import TrainedOn
-from meterhound.runs.saved_model import SavedModel
+from meterhound.runs.saved_model import Calibration, SavedModel, joint_inputs
+from meterhound.scoring.predict import predict
 from meterhound.training.experiment import Experiment
 from meterhound.training.fit import Fit
 
@@ -27,6 +31,16 @@ def evaluate(fit: Fit, data: MeterDataModule, settings: EvaluationSettings, with
     return FoldResult(data, Evaluator.fitted(settings, validation), rows, unseen, fit.history, fit.best_epoch)
 
 
+def split_scores(model: Detector, feature_sets: list[FeatureSet], split: Split) -> pd.DataFrame:
+    return with_scores(split.rows, predict(model, joint_inputs(feature_sets, split.tables, split.rows)), model)
+
+
+def calibrate(model: Detector, feature_sets: list[FeatureSet], fold: FoldResult) -> Calibration:
+    if (splits := fold.data.calibration_splits()) is None:
+        return fit_calibration(fold.rows["val"], real_labels=fold.data.task.table.needs_label)
+    return fit_to_unlabelled(*(split_scores(model, feature_sets, split)["score"].to_numpy() for split in splits))
+
+
 def save_model(
     experiment: Experiment, model: Detector, feature_sets: list[FeatureSet], fold: FoldResult, folder: Path
 ) -> None:
@@ -36,7 +50,7 @@ def save_model(
         architecture=Detector.describe(experiment.config["model"]),
         feature_sets=feature_sets,
         threshold=fold.evaluator.threshold,
-        calibration=fit_calibration(fold.rows["val"]),
+        calibration=calibrate(model, feature_sets, fold),
         prevalence=experiment.settings.prevalence,
         tiers=experiment.settings.tiers,
         simulated=fold.data.tables.simulated,
