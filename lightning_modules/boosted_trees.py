@@ -44,6 +44,13 @@ class BoostedTrees(EstimatorDetector):
         self.trees, self.members, self.causes = trees, members, len(spec.causes)
         self.settings = booster_settings(spec) | settings
 
+    def shorten(self, share: float, epochs: int) -> int:
+        """Fewer rows alone, or fewer steps alone, would rank settings unlike a whole fit. So the steps get longer."""
+        trees = max(round(self.trees * share**0.5), 1)
+        self.settings["learning_rate"] = min(self.settings.get("learning_rate", 0.1) * self.trees / trees, 1)
+        self.trees = trees
+        return super().shorten(share**0.5, epochs)
+
     def fit(self, samples: Arrays, seed: int) -> Arrays:
         data = dataset(feature_matrix(samples), samples["label"], samples["weight"])
         boosters = (grow(self.settings, data, self.trees, seed // 2 + member) for member in range(self.members))

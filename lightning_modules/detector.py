@@ -46,6 +46,10 @@ class Detector(LightningModule, Component, ABC):
         """False while a staged model is not yet worth validating."""
         return True
 
+    def shorten(self, share: float, epochs: int) -> int:
+        """Be trained in miniature, for about this share of the work. Returns how many of `epochs` are then needed."""
+        return max(round(share * epochs), 1)
+
     def verdicts(self, outputs: Tensor) -> Tensor:
         """[rows, causes] → indices into VERDICTS. By default, the likeliest of the causes and none."""
         return torch.cat([1 - outputs.sum(1, keepdim=True), outputs], dim=1).argmax(1)

@@ -28,6 +28,9 @@ class Step(nn.Module, Component, ABC):
     def transform(self, samples: Arrays) -> Arrays:
         return samples
 
+    def shorten(self, share: float) -> None:
+        """Learn in this share of the steps, if their number is set."""
+
     def export(self) -> dict[str, Tensor]:
         return {name: values.cpu().clone() for name, values in self.state_dict().items()}
 
@@ -109,6 +112,14 @@ class Ensemble(EstimatorDetector):
         described = {name: Component.describe(block) for name, block in blocks.items()}
         narrow = {name: {"_target_": each["name"], **each["settings"]} for name, each in described.items()}
         return own | shares | {group: {name: narrow[name] for name in names} for group, names in groups.items()}
+
+    def shorten(self, share: float, epochs: int) -> int:
+        """The rows are thinned here, for all, and as far as boosted trees expect."""
+        for step in self.before.values():
+            step.shorten(share)
+        for model in self.models.values():
+            model.shorten(share, epochs)
+        return super().shorten(share**0.5, epochs)
 
     def fit(self, samples: Arrays, seed: int) -> Arrays:
         if networks := [name for name, model in self.models.items() if not isinstance(model, EstimatorDetector)]:

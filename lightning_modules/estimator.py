@@ -12,6 +12,7 @@ from lightning_modules.detector import Detector
 from lightning_modules.registry import SettingError
 
 Arrays = dict[str, np.ndarray]
+FEWEST_OF_A_CLASS = 500  # rows that thinning leaves
 
 
 def feature_matrix(arrays: Arrays) -> np.ndarray:
@@ -30,6 +31,16 @@ def rows_by_weight(weight: np.ndarray) -> np.ndarray:
     return np.arange(len(weight)).repeat(np.diff(ends, prepend=0))
 
 
+def thinned(samples: Arrays, share: float) -> Arrays:
+    """The first of each class's rows, weighted to stand for all of them. A rare class keeps a larger share."""
+    label = samples["label"]
+    counts = np.bincount(label)
+    kept = np.clip((share * counts).astype(int), FEWEST_OF_A_CLASS, counts)
+    rows = np.sort(np.concatenate([np.flatnonzero(label == each)[:count] for each, count in enumerate(kept)]))
+    weight = samples["weight"][rows] * (counts / kept.clip(1))[label[rows]] * len(rows) / len(label)
+    return take(samples, rows) | {"weight": weight.astype(np.float32)}
+
+
 def require_one_cause(model: object, spec: InputSpec) -> None:
     if len(spec.causes) > 1:
         raise SettingError(f"{type(model).__name__} cannot tell {', '.join(spec.causes)} apart. Choose another model.")
@@ -46,6 +57,7 @@ class EstimatorDetector(Detector):
         super().__init__()
         self.automatic_optimization = False
         self.learned: Arrays = {}
+        self.row_share = 1.0
 
     @abstractmethod
     def fit(self, samples: Arrays, seed: int) -> Arrays:
@@ -55,6 +67,10 @@ class EstimatorDetector(Detector):
     def predict(self, samples: Arrays) -> np.ndarray:
         """[rows, causes] or [rows], in 0..1."""
 
+    def shorten(self, share: float, epochs: int) -> int:
+        self.row_share = share
+        return 1
+
     def setup(self, stage: str) -> None:
         super().setup(stage)
         self.trainer.num_sanity_val_steps = 0  # until it is fitted, it cannot score
@@ -62,8 +78,9 @@ class EstimatorDetector(Detector):
     def training_step(self, batch: Batch) -> None:
         if self.trainer.num_training_batches != 1:
             raise SettingError(f"{type(self).__name__} is fitted in one step: keep data.batch_size=null.")
+        samples = _arrays(batch) if self.row_share == 1 else thinned(_arrays(batch), self.row_share)
         with torch.autocast(self.trainer.strategy.root_device.type, enabled=False):
-            self.learned = self.fit(_arrays(batch), seed=int(torch.randint(2**31 - 1, ())))
+            self.learned = self.fit(samples, seed=int(torch.randint(2**31 - 1, ())))
         self.optimizers().step()  # type: ignore[union-attr]  # Lightning saves a checkpoint only after a step
         self.trainer.should_stop = True
 

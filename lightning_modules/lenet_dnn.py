@@ -107,6 +107,10 @@ class LenetDnn(TwoPartDetector):
         last = (self.trainer.max_epochs or 0) - 1  # negative where there is no limit
         return epoch >= self.first_stage_epochs or 0 <= last <= epoch
 
+    def shorten(self, share: float, epochs: int) -> int:
+        self.first_stage_epochs = super().shorten(share, self.first_stage_epochs)
+        return max(super().shorten(share, epochs), self.first_stage_epochs + 1)
+
     def on_train_epoch_start(self) -> None:
         if self.is_complete(self.current_epoch):  # the first stage rests at its average
             for averaging in self.callbacks_of(RunningAverage):

@@ -2,9 +2,10 @@
 
 import json
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from hydra.core.override_parser.types import ChoiceSweep, IntervalSweep, Override, QuotedString, RangeSweep
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
@@ -13,13 +14,6 @@ from optuna.trial import Trial
 from sweeps.errors import SweepError
 
 Pick = Callable[[str, BaseDistribution], Any]
-
-
-class Size(NamedTuple):
-    """How far along their ranges a list's length and all its items lie, from 0 to just under 1."""
-
-    length: float = 0
-    items: float = 0
 
 
 def storable(value: Any) -> Any:
@@ -81,10 +75,13 @@ def position_of(span: Any, value: Any) -> float:
     return (value - low) / (high - low) if high > low else 0.5
 
 
-def ascending(span: BaseDistribution) -> BaseDistribution:
+def is_numeric(span: Any) -> bool:
+    return all(type(each) in (int, float) for each in getattr(span, "choices", ()))
+
+
+def ascending(span: Any) -> BaseDistribution:
     """With its choices in order, if they are numbers."""
-    numbers = isinstance(span, CategoricalDistribution) and all(isinstance(each, int | float) for each in span.choices)
-    return CategoricalDistribution(sorted(span.choices)) if numbers else span  # type: ignore[attr-defined]
+    return CategoricalDistribution(sorted(span.choices)) if hasattr(span, "choices") and is_numeric(span) else span
 
 
 @dataclass
@@ -108,6 +105,17 @@ class Scalar:
             return cls(kind(min(values), max(values), step=abs(sweep.step), log="log" in sweep.tags))
         choices = unquoted(sweep.list) if isinstance(sweep, ChoiceSweep) else [sweep]
         return cls(CategoricalDistribution([storable(each) for each in choices]), choices)
+
+    @classmethod
+    def from_text(cls, text: str) -> "Scalar":
+        """The inverse of `str`."""
+        if not (ends := re.fullmatch(r"([-+.e\d]+) to (\S+)(?: by (\S+)|( \(log\)))?", text)):
+            choices = json.loads(f"[{text.replace(' or ', ',')}]")
+            return cls(CategoricalDistribution([storable(each) for each in choices]), choices)
+        low, high, step = (json.loads(each or "null") for each in ends.groups()[:3])
+        if isinstance(low, int):
+            return cls(IntDistribution(low, high, log=bool(ends[4]), step=step or 1))
+        return cls(FloatDistribution(low, high, log=bool(ends[4]), step=step))
 
     def __str__(self) -> str:
         if isinstance(span := self.distribution, IntDistribution | FloatDistribution):
@@ -142,10 +150,10 @@ class Listed:
     def draw(self, name: str, pick: Pick) -> list[Any]:
         return [self.each.draw(f"{name}.{index}", pick) for index in range(self.length.draw(f"{name}.length", pick))]
 
-    def of_size(self, name: str, size: Size) -> dict[str, Any]:
-        length = value_at(ascending(self.length.distribution), size.length)
-        item = value_at(ascending(self.each.distribution), size.items)
-        return {f"{name}.length": length} | {f"{name}.{index}": item for index in range(length)}
+    def items_at(self, name: str, position: float) -> dict[str, Any]:
+        """The parameters that put every item that far along its range, whatever the length."""
+        item = value_at(ascending(self.each.distribution), position)
+        return {f"{name}.{index}": item for index in range(max(points(name, self.length.distribution)))}
 
     def locate(self, name: str, value: Any) -> dict[str, tuple[BaseDistribution, Any]]:
         if not isinstance(value, list):
@@ -154,3 +162,8 @@ class Listed:
         for index, item in enumerate(value):
             found |= self.each.locate(f"{name}.{index}", item)
         return found
+
+
+def dimension_from_text(text: str) -> Scalar | Listed:
+    listed = re.fullmatch("length (.+?), each (.+)", text)
+    return Listed(*map(Scalar.from_text, listed.groups())) if listed else Scalar.from_text(text)

@@ -97,7 +97,7 @@ class SweepRequest:
 
     def kept_overrides(self, values: dict[str, Any]) -> list[str]:
         """What a trial with `values` keeps. Where it chooses another config, that config's own block is left alone."""
-        own = [key.lstrip("+") for key, value in values.items() if not self.is_group(key) or value != self.default(key)]
+        own = [key.lstrip("+") for key in values if not self.is_group(key) or key in self.groups(values)]
         return [
             as_override(f"++{key}", uninterpolated(value))
             for key, value in self.kept.items()
@@ -109,7 +109,6 @@ class SweepRequest:
 
         Hydra takes a large part of a second to compose, so that is done once for each set of config groups.
         """
-        groups = [as_override(key, value) for key, value in values.items() if self.is_group(key)]
         composed = self._chosen(values)
         config = copy.deepcopy(OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"]))
         OmegaConf.set_struct(config, True)
@@ -118,6 +117,7 @@ class SweepRequest:
                 try:
                     OmegaConf.update(config, key.lstrip("+"), value, force_add=key.startswith("+"))
                 except OmegaConfBaseException:
+                    groups = [as_override(*item) for item in values.items() if self.is_group(item[0])]
                     under = f" with {' '.join(groups)}" if groups else ""
                     raise SweepError(f"The search sets {key}, but there is no such setting{under}.") from None
         return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))

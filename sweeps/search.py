@@ -19,7 +19,7 @@ from sweeps.overrides import as_override
 from sweeps.space import Space
 from sweeps.status_line import StatusLine
 from sweeps.study import COUNTED, Study
-from sweeps.tags import is_default, is_given, is_scout
+from sweeps.tags import SCOUT_SCORE, is_default, is_given, is_scout, tags
 from sweeps.trial_queue import TrialQueue
 from sweeps.warm_start.pruner import WarmStartPruner
 from sweeps.warm_start.sampler import WarmStartSampler
@@ -40,15 +40,17 @@ def build(node: dict[str, Any] | None, trials_so_far: int = 0) -> Any:
         raise SweepError(one_line(error)) from None
 
 
-def equip(study: Study, space: Space) -> None:
+def equip(study: Study, space: Space, workers: int) -> None:
     """Give the study the user's sampler and pruner, inside the warm start's."""
     settings = space.request.settings
     study.pruner = WarmStartPruner(build(settings.pruner) or study.pruner)
     if settings.sampler:
-        study.sampler = build(settings.sampler, len(study.get_trials(deepcopy=False)))
-        if settings.scouts and len(study.directions) == 1:
-            scouts = min(settings.scouts, settings.n_trials // 3) if settings.n_trials else settings.scouts
-            study.sampler = WarmStartSampler(study.sampler, space, scouts, settings.sampler.get("seed") or 0)
+        trials = study.get_trials(deepcopy=False)
+        study.sampler = build(settings.sampler, len(trials))
+        began_cold = not all(map(tags, trials)) and not any(map(is_scout, trials))
+        if settings.scouts != 0 and len(study.directions) == 1 and not began_cold:
+            timed = workers > 1  # with one worker, a search repeats exactly
+            study.sampler = WarmStartSampler(study.sampler, space, settings.sampler.get("seed") or 0, timed)
 
 
 class Search:
@@ -60,10 +62,12 @@ class Search:
         job: Callable[[dict[str, Any], Path, str], Job],  # of values, a folder and a kind; it gives metrics and epochs
         objectives: dict[str, str],  # each metric's direction
         watched: tuple[str, str],  # the metric that the pruner sees, and its direction
+        scouted: str | None = None,  # a metric to maximise that ranks the scouts, if not that one
     ) -> None:
+        self.scouted = scouted
         self.study, self.pool, self.job, self.objectives, self.watched = study, pool, job, objectives, watched
         self.folder, self.settings = space.request.folder, space.request.settings
-        equip(study, space)
+        equip(study, space, pool.size)
         self.queue = TrialQueue(study, space)
         trials = study.get_trials(deepcopy=False)
         metric, self.direction = next(iter(objectives.items()))
@@ -125,6 +129,8 @@ class Search:
         return True
 
     def _should_stop(self, trial: Trial, report: EpochReport) -> bool:
+        if is_scout(trial) and self.scouted in report.metrics:
+            trial.set_user_attr(SCOUT_SCORE, report.metrics[self.scouted])
         hopeless = self._report(trial, report.step, report.metrics) and trial.should_prune()
         return hopeless or self._is_late(trial)
 

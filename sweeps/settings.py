@@ -20,7 +20,8 @@ class Settings:
     n_jobs: int | None
     default_first: bool
     presets: list[dict[str, Any]]
-    scouts: int
+    scouts: int | None
+    scout_share: float
     scout_with: dict[str, Any]
     prune_on: str | None
     confirm_top: int
@@ -44,7 +45,7 @@ class Settings:
         settings = cast(Self, OmegaConf.to_object(typed))
         if settings.n_jobs == -1:
             settings.n_jobs = None
-        for name in ("n_trials", "timeout", "n_jobs", "confirm_top", "confirm_seeds", "cpus_per_trial"):
+        for name in ("n_trials", "timeout", "n_jobs", "scout_share", "confirm_top", "confirm_seeds", "cpus_per_trial"):
             if (value := getattr(settings, name)) is not None and value <= 0:
                 raise SweepError(f"hydra.sweeper.{name} must be above 0, not {value}.")
         if settings.sampler and not (settings.n_trials or settings.timeout):

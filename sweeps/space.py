@@ -7,7 +7,7 @@ from typing import Any
 from hydra.errors import HydraException
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 
-from sweeps.dimensions import Listed, Pick, Scalar, Size, points
+from sweeps.dimensions import Listed, Pick, Scalar, dimension_from_text, points
 from sweeps.errors import SweepError, one_line
 from sweeps.overrides import as_override
 from sweeps.request import SweepRequest
@@ -100,12 +100,12 @@ class Space:
             found |= entry.dimension.locate(entry.name, value)
         return found
 
-    def point(self, pick: Pick, size: Size, given: dict[str, Any]) -> dict[str, Any]:
-        """One point, with `pick` choosing what is not `given`. Lists set its cost, and follow `size`."""
+    def point(self, pick: Pick, size: float, given: dict[str, Any]) -> dict[str, Any]:
+        """One point, with `pick` choosing what is not `given`. The items of lists set its cost, and follow `size`."""
         given = dict(given)
         for entry in self.entries:
             if isinstance(entry.dimension, Listed):
-                given |= entry.dimension.of_size(entry.name, size)
+                given |= entry.dimension.items_at(entry.name, size)
         params: dict[str, Any] = {}
         self.draw(lambda name, span: params.setdefault(name, given[name] if name in given else pick(name, span)))
         return params
@@ -149,3 +149,18 @@ class Space:
     def describe(self) -> dict[str, str]:
         """Each entry in a spelling of our own, which a stored study is compared with."""
         return {entry.name: str(entry.dimension) for entry in self.entries}
+
+    def keep(self, described: dict[str, str]) -> None:
+        """Take the entries that `describe` once gave, but for those that the command line sets."""
+        typed = {each.key_or_group for each in self.request.overrides}
+        today = {entry.name: entry for entry in self.entries}
+        entries = [entry for entry in self.entries if entry.key.lstrip("+") in typed]
+        for name, text in described.items():
+            key, _, under = name.removesuffix(")").partition(" (")
+            if key not in typed:
+                parsed = self.request.parser.parse_overrides(under.split(", ") if under else [])
+                conditions = tuple((each.key_or_group, each.value()) for each in parsed)
+                entries.append(
+                    SearchedKey(today[name].key if name in today else key, dimension_from_text(text), conditions)
+                )
+        self.entries = sorted(entries, key=lambda entry: len(entry.conditions))

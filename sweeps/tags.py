@@ -3,6 +3,7 @@
 from optuna.trial import FrozenTrial, Trial
 
 DEFAULT, SCOUT, FULL = "default", "scout", "full"
+SCOUT_SCORE = "scout_score"  # by which scouts are ranked, higher first, where that is not their curve's metric
 PRESET = "preset"  # holds the values that the trial sets
 
 

@@ -8,6 +8,8 @@ from ray import tune
 from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search.optuna import OptunaSearch
 
+EPOCHS = JOB["config"]["trainer"]["max_epochs"]
+
 
 def domain(kind, *bounds):
     return {"choice": lambda *options: tune.choice(options), "linear": tune.uniform, "log": tune.loguniform}[kind](
@@ -16,7 +18,10 @@ def domain(kind, *bounds):
 
 
 def trainable(values):
-    run_trial(values, lambda value: tune.report({"auroc": value}))
+    def report(epoch, value):
+        tune.report({"epochs": epoch + 1, "value": value})
+
+    report(EPOCHS - 1, run_trial(values, report))
 
 
 if __name__ == "__main__":
@@ -25,13 +30,13 @@ if __name__ == "__main__":
         tune.with_resources(trainable, {"cpu": 1}),
         param_space={name: domain(*spec) for name, spec in JOB["space"].items()},
         tune_config=tune.TuneConfig(
-            metric="auroc",
+            metric="value",
             mode="max",
-            num_samples=JOB["trials"],
+            num_samples=-1,
             max_concurrent_trials=2,
             reuse_actors=True,
             search_alg=OptunaSearch(seed=JOB["config"]["seed"]),
-            scheduler=ASHAScheduler(max_t=JOB["config"]["trainer"]["max_epochs"], grace_period=1, reduction_factor=3),
+            scheduler=ASHAScheduler("epochs", max_t=EPOCHS, grace_period=1, reduction_factor=3),
         ),
         run_config=tune.RunConfig(storage_path=str(Path.cwd() / "ray"), verbose=0),
     ).fit()

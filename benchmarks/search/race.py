@@ -1,67 +1,55 @@
-"""Time to reach a given validation AUROC: our search against the stock stack and Ray Tune.
+"""How soon our search reaches what a peer's reaches in 75 s, on mean curves, and whether that holds on the test split.
 
-    python -m venv PEERS && PEERS/bin/pip install -r benchmarks/search/peers.txt
-    .ci/cluster python benchmarks/search/race.py DATA PEERS OUT
+    python benchmarks/search/race.py DATA OUT
+    .ci/cluster python benchmarks/search/race.py DATA OUT --against ray
+    python benchmarks/search/race.py DATA OUT --against stock --python STOCK/bin/python
 
-DATA holds london/ and district/. What OUT already holds is not run again. Every clock starts before the process
-does, and a trial's best epoch counts from the moment that the trial ends.
+DATA holds london/, district/, tou/ and sgcc_26_days/. What OUT already holds is not run again. Every clock starts
+before the process does, and a trial counts from the moment that it ends.
 """
 
 import argparse
 import json
 import os
 import signal
-import sqlite3
-import statistics
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
-from importlib.resources import files
 from pathlib import Path
 
+import numpy as np
+import optuna
 import pandas as pd
 import yaml
-from hydra.core.override_parser.overrides_parser import OverridesParser
+from jobs import JOBS, flat_space, overrides, smallest_model
+from omegaconf import OmegaConf
+from safetensors.torch import load_file
 
+from datamodules.cache import DataCache
 from meterhound.config.compose import compose, plain
-from sweeps.dimensions import Scalar, points
+from meterhound.evaluation.evaluator import Evaluator, with_scores
+from meterhound.runs.trial_files import MEMBER_FILE
+from meterhound.scoring.predict import predict
+from meterhound.training.experiment import Experiment
 
 HERE = Path(__file__).resolve().parent
-PEERS = ("stock", "ray")
-TRIALS, SEEDS, NOISE_SEEDS, OUR_LIMIT = 24, (0, 1, 2), 5, 120
-# On every side, a trial that is not pruned runs all its epochs and is worth its best one.
-COMMON = ["objective=auroc", "monitor=auroc", "patience=1000", "logger=none"]
-# Sized so that the stock stack takes about five minutes.
-JOBS = {
-    "lstm_wnn": ("london", ["data.epoch_size=8192", "data.variation=0", "trainer.max_epochs=15"]),
-    "lenet_dnn": ("district", ["data.split=customer", "model.first_stage_epochs=9", "trainer.max_epochs=27"]),
-}
+PEER_SECONDS, OUR_SECONDS = 75, 37.5
+MARGIN = 0.002  # about the noise between training seeds
+SEEDS = (101, 102, 103, 104, 105)
+CACHE = DataCache()
 
 
-def overrides(data, model, seed):
-    folder, sizes = JOBS[model]
-    return [f"data.path={data / folder}", *sizes, *COMMON, f"seed={seed}"]
-
-
-def flat_space(model):
-    """Our space for the peers, which take a list as its length and its items."""
-
-    def spec(notation):
-        span = Scalar.parse(OverridesParser.create().parse_override(f"key={notation}")).distribution
-        if "interval" not in notation:
-            return ["choice", *points("", span)]
-        return ["log" if span.log else "linear", span.low, span.high]
-
-    space = {}
-    declared = yaml.safe_load((files("conf") / "search" / f"{model}.yaml").read_text())
-    for key, notation in declared["hydra"]["sweeper"]["params"].items():
-        if isinstance(notation, str):
-            space[key] = spec(notation)
-        else:
-            space[f"{key}.length"] = lengths = spec(notation["length"])
-            space |= {f"{key}.{index}": spec(notation["each"]) for index in range(lengths[-1])}
-    return space
+def run_for(seconds, command, folder, **environment):
+    """Returns the time at which it started."""
+    with (folder / "output.txt").open("w") as output:
+        started, options = time.time(), {"cwd": folder, "env": os.environ | environment, "start_new_session": True}
+        process = subprocess.Popen(command, stdout=output, stderr=output, **options)
+        time.sleep(seconds)
+        if process.poll() is not None:
+            sys.exit(f"The search ended early: see {output.name}")
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    return started
 
 
 def stock_config(space, seed):
@@ -69,123 +57,107 @@ def stock_config(space, seed):
     params = {
         key.replace(".", "__"): forms[kind].format(", ".join(map(str, rest))) for key, (kind, *rest) in space.items()
     }
-    sweeper = {"direction": "maximize", "n_trials": TRIALS, "n_jobs": 1, "sampler": {"seed": seed}, "params": params}
+    sweeper = {"direction": "maximize", "n_trials": 1000, "n_jobs": 1, "sampler": {"seed": seed}, "params": params}
     defaults = ["_self_", {"override hydra/sweeper": "optuna"}]
     return {"defaults": defaults, **dict.fromkeys(params), "hydra": {"sweeper": sweeper}}
 
 
-def run_peer(peer, arguments, model, seed, folder):
-    """Each trial's end, in seconds, its best value, and its settings."""
-    space, log = flat_space(model), folder / "epochs.jsonl"
-    config = plain(compose([f"model={model}", *overrides(arguments.data, model, seed)]))
-    (folder / "job.json").write_text(json.dumps({"config": config, "space": space, "trials": TRIALS, "log": str(log)}))
+def job_config(given, model, seed):
+    return compose([f"model={model}", *overrides(given.data, model, seed)])
+
+
+def run_peer(peer, given, model, seed, folder):
+    space, log = flat_space(model), folder / "trials.jsonl"
+    job = {"config": plain(job_config(given, model, seed)), "space": space, "smallest": smallest_model(model)}
+    (folder / "job.json").write_text(json.dumps(job | {"folder": str(folder)}))
     (folder / "stock.yaml").write_text(yaml.safe_dump(stock_config(space, seed)))
     log.write_text("")
     options = ["--multirun", "--config-dir", folder] if peer == "stock" else []
-    path = os.pathsep.join(map(str, [HERE, HERE.parents[1]]))
-    started = time.time()
-    with (folder / "output.txt").open("w") as output:
-        subprocess.run(
-            [arguments.peers / "bin" / "python", HERE / f"peer_{peer}.py", *options],
-            env=os.environ | {"PEER_JOB": str(folder / "job.json"), "PYTHONPATH": path},
-            cwd=folder,
-            stdout=output,
-            stderr=output,
-            check=True,
-        )
-    trials = pd.DataFrame(map(json.loads, log.read_text().splitlines())).groupby("trial")
-    ends = trials.agg(seconds=("time", "max"), value=("value", "max"), values=("values", "first"))
-    return ends.assign(seconds=ends["seconds"] - started).to_dict("records")
+    started = run_for(
+        PEER_SECONDS,
+        [given.python, HERE / f"peer_{peer}.py", *options],
+        folder,
+        PEER_JOB=str(folder / "job.json"),
+        PYTHONPATH=os.pathsep.join(map(str, [HERE, HERE.parents[1]])),
+        OMP_NUM_THREADS="2" if peer == "stock" else "1",
+    )
+    return [each | {"seconds": each["time"] - started} for each in map(json.loads, log.read_text().splitlines())]
 
 
-def seed_noise(arguments, model, values, folder):
-    """The standard deviation, over training seeds, of one winning config's value."""
-    code = "import sys, json, peer_trial; print(peer_trial.run_trial(json.loads(sys.argv[1])))"
-    environment = os.environ | {"PEER_JOB": str(folder / "job.json"), "PYTHONPATH": str(HERE)}
-    job = json.loads((arguments.out / f"{model}-stock-0" / "job.json").read_text())
-    (folder / "job.json").write_text(json.dumps(job | {"log": str(folder / "epochs.jsonl")}))
-    commands = [[sys.executable, "-c", code, json.dumps(values | {"seed": 100 + seed})] for seed in range(NOISE_SEEDS)]
-    running = [
-        subprocess.Popen(each, env=environment | {"OMP_NUM_THREADS": "1"}, stdout=subprocess.PIPE) for each in commands
-    ]
-    return statistics.stdev(float(process.communicate()[0]) for process in running)
-
-
-def finished_trials(study):
-    query = "SELECT datetime_complete, value FROM trials JOIN trial_values USING (trial_id) WHERE state = 'COMPLETE'"
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{study.as_uri()}?mode=ro", uri=True)) as database:
-        return database.execute(query).fetchall()
-    return []
-
-
-def run_ours(arguments, model, seed, goal, folder):
-    """Our default search, with no default config tried first, until it reaches `goal`."""
+def run_ours(given, model, seed, folder):
+    """The ready search, but without the default config first, which was tuned."""
     sweep = folder / f"sweep-{time.time():.0f}"
     settings = ["hydra.sweeper.default_first=false", "hydra.sweeper.n_trials=1000", f"hydra.sweep.dir={sweep}"]
     command = [sys.executable, "-m", "meterhound", "train", "-m", f"search={model}", *settings]
-    started = pd.Timestamp.now()
-    with (folder / "output.txt").open("w") as output:
-        search = subprocess.Popen([*command, *overrides(arguments.data, model, seed)], stdout=output, stderr=output)
-        while search.poll() is None and (pd.Timestamp.now() - started).total_seconds() < OUR_LIMIT:
-            time.sleep(1)
-            if any(value >= goal for _, value in finished_trials(sweep / "study.db")):
-                break
-        search.send_signal(signal.SIGTERM)
-        search.wait()
-    found = finished_trials(sweep / "study.db")
-    return [{"seconds": (pd.Timestamp(end) - started).total_seconds(), "value": value} for end, value in found]
+    started = run_for(OUR_SECONDS, [*command, *overrides(given.data, model, seed)], folder)
+    study = optuna.load_study(study_name=None, storage=f"sqlite:///{sweep / 'study.db'}")
+    return [
+        {
+            "seconds": trial.datetime_complete.timestamp() - started,
+            "value": trial.value,
+            "values": json.loads((sweep / f"trial-{trial.number:04d}" / "values.json").read_text()),
+            "weights": str(sweep / f"trial-{trial.number:04d}" / MEMBER_FILE),
+        }
+        for trial in study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
+    ]
 
 
-def kept(folder, run, *given):
-    if not (result := folder / "result.json").exists():
+def test_value(config, trial):
+    for key, value in trial["values"].items():
+        OmegaConf.update(config, key, value)
+    experiment = Experiment(config, CACHE)
+    model, samples = experiment.new_model(experiment.data), experiment.data.samples("test")
+    model.restore(load_file(trial["weights"]))
+    scored = with_scores(samples.rows, predict(model, samples.inputs), model)
+    return Evaluator.fitted(experiment.settings, scored).headline(scored)[config.monitor]
+
+
+def result(side, given, model, seed):
+    """One search: its finished trials, and the test value of the best."""
+    folder = given.out / f"{model}-{side}-{seed}"
+    if not (file := folder / "result.json").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        result.write_text(json.dumps(run(*given, folder)))
-    return json.loads(result.read_text())
+        trials = run_ours(given, model, seed, folder) if side == "ours" else run_peer(side, given, model, seed, folder)
+        best = max(trials, key=lambda trial: trial["value"])
+        file.write_text(json.dumps({"trials": trials, "test": test_value(job_config(given, model, seed), best)}))
+    return json.loads(file.read_text())
 
 
-def best(trials):
-    return max(trials, key=lambda trial: trial["value"])
+def mean_curve(results):
+    """The mean of the searches' best values so far, by seconds. It starts once each has finished a trial."""
+    curves = [pd.DataFrame(each["trials"]).groupby("seconds")["value"].max().cummax() for each in results]
+    return pd.concat(curves, axis=1).sort_index().ffill().dropna().mean(axis=1)
 
 
-def time_to(goal, trials):
-    return min((trial["seconds"] for trial in trials if trial["value"] >= goal), default=float("inf"))
+def time_to(goal, curve):
+    return min(curve.index[curve >= goal], default=np.inf)
 
 
-def race(arguments, model):
-    """A seed's runs follow one another, so that a machine whose speed drifts favours no side."""
-
-    def peer_trials(peer, seed):
-        return kept(arguments.out / f"{model}-{peer}-{seed}", run_peer, peer, arguments, model, seed)
-
-    winner = best(peer_trials("stock", 0))["values"]
-    noise = kept(arguments.out / f"{model}-noise", seed_noise, arguments, model, winner)
-    for seed in arguments.seeds:
-        peers = {peer: peer_trials(peer, seed) for peer in arguments.against}
-        goals = {peer: best(theirs)["value"] - noise for peer, theirs in peers.items()}
-        ours = kept(arguments.out / f"{model}-ours-{seed}", run_ours, arguments, model, seed, max(goals.values()))
-        for peer, theirs in peers.items():
-            their_time, our_time = time_to(goals[peer], theirs), time_to(goals[peer], ours)
-            yield {
-                "model": model,
-                "peer": peer,
-                "seed": seed,
-                "noise": noise,
-                "goal": goals[peer],
-                "peer, all trials (s)": max(trial["seconds"] for trial in theirs),
-                "peer (s)": their_time,
-                "ours (s)": our_time,
-                "ratio": their_time / our_time,
-            }
+def compared(given, model, peer):
+    theirs, ours = ([result(side, given, model, seed) for seed in given.seeds] for side in (peer, "ours"))
+    their_curve, our_curve = mean_curve(theirs), mean_curve(ours)
+    goal = their_curve.iloc[-1] - MARGIN
+    return {
+        "model": model,
+        "peer": peer,
+        "peer (s)": time_to(goal, their_curve),
+        "ours (s)": time_to(goal, our_curve),
+        "ratio": time_to(goal, their_curve) / time_to(goal, our_curve),
+        f"peer at {PEER_SECONDS} s": their_curve.iloc[-1],
+        f"ours at {OUR_SECONDS} s": our_curve.iloc[-1],
+        "peer, test": np.mean([each["test"] for each in theirs]),
+        "ours, test": np.mean([each["test"] for each in ours]),
+    }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name in ("data", "peers", "out"):
+    for name in ("data", "out"):
         parser.add_argument(name, type=lambda text: Path(text).absolute())
-    parser.add_argument("--models", nargs="+", default=list(JOBS))
+    parser.add_argument("--models", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
-    parser.add_argument("--against", nargs="+", choices=PEERS, default=PEERS)
+    parser.add_argument("--against", nargs="+", choices=("optuna", "ray", "stock"), default=["optuna"])
+    parser.add_argument("--python", default=sys.executable, help="for the peers")
     given = parser.parse_args()
-    table = pd.DataFrame(row for model in given.models for row in race(given, model))
-    print(table.round(4).to_string(index=False), "\n\nMedians over the seeds:")
-    print(table.drop(columns="seed").groupby(["model", "peer"]).median().round(4).to_string())
+    table = pd.DataFrame(compared(given, model, peer) for model in given.models for peer in given.against)
+    print(table.round(4).to_string(index=False))

@@ -5,9 +5,6 @@ defaults:
 hydra:
   sweeper:
     n_trials: 36
-    scouts: 12
-    scout_with:
-      model.first_stage_epochs: 1
     params:
       data.loss_threshold: interval(0.05, 0.15)
       model.channels: {length: "range(1, 4)", each: "choice(6, 16, 32)"}

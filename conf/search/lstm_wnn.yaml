@@ -5,7 +5,6 @@ defaults:
 hydra:
   sweeper:
     n_trials: 48
-    scouts: 16
     params:
       model.widths: {length: "range(1, 5)", each: "choice(48, 96, 144, 192, 240, 288)"}
       model.wavelet: choice(morlet, morl, mexh, gaus1, gaus2)

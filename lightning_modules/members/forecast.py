@@ -1,5 +1,7 @@
 """A forecast of a meter's month, and how its registers depart from that, as further inputs."""
 
+from math import ceil
+
 import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
@@ -58,6 +60,9 @@ class ForecastDepartures(Step):
             blocks.append(departures(now, Forecast(*(torch.stack(each).mean(0) for each in forecasts))))
         labels = {name: values for name, values in samples.items() if name in LABEL_KEYS}
         return labels | {"features": samples["features"], "forecast": torch.cat(blocks).numpy()}
+
+    def shorten(self, share: float) -> None:
+        self.forecast_steps = ceil(share * self.forecast_steps)
 
     def _train_forecaster(self, forecaster: nn.Module, now: Tensor, past: Tensor, weight: Tensor) -> None:
         batches = weight.multinomial(self.forecast_steps * BATCH_SIZE, True).split(BATCH_SIZE)

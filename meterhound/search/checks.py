@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from meterhound.config.objective import changes_exam
+from meterhound.runs.folder import METRICS_FILE
 from meterhound.search.plan import Plan
 from meterhound.search.record import WinnerRecord
 from sweeps.errors import SweepError
@@ -17,7 +18,7 @@ FEW_POSITIVES = 20
 
 def check_folder(folder: Path) -> None:
     """A search writes over nothing but its own files."""
-    if (folder / "metrics.json").exists():
+    if (folder / METRICS_FILE).exists():
         raise SweepError(f"{folder} holds a run's results. Choose another hydra.sweep.dir.")
     if not ((folder / ID_FILE).exists() or (folder / STUDY_FILE).exists()):
         refuse_taken([folder / "confirm"])

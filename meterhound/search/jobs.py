@@ -53,6 +53,7 @@ class Train:
     job_type: str  # trial, scout, confirm or best. Only the first two are pruned, and only the best is tested.
     val_fold: int
     keep_model: bool
+    scout_share: float
 
     def __call__(self, worker: Worker) -> dict[str, float]:
         experiment, cfg = importlib.import_module(self.experiment), as_config(self.config)
@@ -63,6 +64,8 @@ class Train:
                 "A trial would be evaluated on other data than the default, so their scores cannot be compared: "
                 "the search changes the validation data, or the files changed while it ran"
             )
+        if self.job_type == "scout" and self.scout_share < 1:
+            return experiment.run_scout(cfg, self.folder, worker.report, cache, self.scout_share)
         if self.job_type in ("trial", "scout"):
             return experiment.run_trial(cfg, self.folder, worker.report, cache, 0, self.keep_model)
         set_aside(self.folder)  # what an interrupted attempt left

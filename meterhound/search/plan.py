@@ -53,6 +53,11 @@ class Plan:
         return "val_folds" in self.exam and len(self.objectives) == 1 and can_steer(self.metric) and not as_released
 
     @property
+    def scouted(self) -> str | None:
+        """A model in miniature ranks customers long before its thresholds and verdicts mean anything."""
+        return "val/average_precision" if self.steers and self.watched[0] != "val/auroc" else None
+
+    @property
     def combines(self) -> bool:
         return self.steers and self.request.settings.ensemble
 
@@ -74,9 +79,8 @@ class Plan:
 
     def job(self, values: dict[str, Any], folder: Path, job_type: str = "trial", run: int = 0) -> Train:
         config = self.run_config(values) | {"logger": self.logger(folder.name, job_type)}
-        return Train(
-            self.experiment, config, folder, self.exam["fingerprint"], job_type, self.val_fold(run), self.combines
-        )
+        fold, share = self.val_fold(run), self.request.settings.scout_share
+        return Train(self.experiment, config, folder, self.exam["fingerprint"], job_type, fold, self.combines, share)
 
     def ensemble_job(self, members: list[Member], folder: Path) -> Combine:
         config = members[0].config | {"logger": self.logger(folder.name, "best")}

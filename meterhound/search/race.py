@@ -6,7 +6,7 @@ import statistics
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 from optuna import Study
@@ -27,21 +27,29 @@ MOST_CANDIDATES = 40  # of the complete trials, by their objective
 FEWEST_MEMBERS = 3  # that stay in the race for an ensemble's sake, however far behind
 
 
+class Run(NamedTuple):
+    seed: int
+    folder: Path
+    score: float | None  # None where training failed
+    validated: Validated | None  # where the search steers by that
+
+
 @dataclass(eq=False)
 class Candidate:
     trial: FrozenTrial
-    scores: dict[int, float | None] = field(default_factory=dict)  # by seed; None where training failed
-    folders: list[Path] = field(default_factory=list)
-    runs: list[Validated] = field(default_factory=list)  # where the search steers by them
+    runs: list[Run] = field(default_factory=list)
 
     @property
-    def finite_scores(self) -> list[float]:
-        return [score for score in self.scores.values() if score is not None]
+    def scores(self) -> list[float]:
+        return [run.score for run in self.runs if run.score is not None]
+
+    @property
+    def validated(self) -> list[Validated]:
+        return [run.validated for run in self.runs if run.validated is not None]
 
     @property
     def mean(self) -> float | None:
-        scores = self.finite_scores
-        return statistics.fmean(scores) if len(scores) == len(self.scores) else None
+        return statistics.fmean(self.scores) if len(self.scores) == len(self.runs) else None
 
     @property
     def seconds(self) -> float:
@@ -52,15 +60,13 @@ class Candidate:
         return values | {"seed": values.get("seed", plan.config["seed"]) + run}
 
     def add(self, plan: Plan, folder: Path, score: float | None) -> None:
-        self.scores[self.values(plan, len(self.scores))["seed"]] = score
-        self.folders.append(folder)
-        if plan.steers and score is not None:
-            try:
-                self.runs.append(Validated.load(folder))
-            except (OSError, ValueError, EOFError, BadZipFile) as error:
-                raise SweepError(
-                    f"{folder / OUTPUTS_FILE} is missing or damaged. Restore it, or choose another hydra.sweep.dir."
-                ) from error
+        try:
+            validated = Validated.load(folder) if plan.steers and score is not None else None
+        except (OSError, ValueError, EOFError, BadZipFile) as error:
+            raise SweepError(
+                f"{folder / OUTPUTS_FILE} is missing or damaged. Restore it, or choose another hydra.sweep.dir."
+            ) from error
+        self.runs.append(Run(self.values(plan, len(self.runs))["seed"], folder, score, validated))
 
 
 def ranked_trials(study: Study, plan: Plan) -> list[Candidate]:
@@ -82,7 +88,7 @@ def ranked_trials(study: Study, plan: Plan) -> list[Candidate]:
         ranked += map(Candidate, filter(is_default, trials))
     for each in ranked:
         each.add(plan, trial_folder(plan.folder, each.trial.number), each.trial.values[0])
-    return sorted(ranked, key=lambda each: -Selection(plan.metric).value(each.runs)) if plan.steers else ranked
+    return sorted(ranked, key=lambda each: -Selection(plan.metric).value(each.validated)) if plan.steers else ranked
 
 
 def shortlist(ranked: list[Candidate], plan: Plan) -> list[Candidate]:
@@ -103,9 +109,10 @@ def _still_racing(racing: list[Candidate], plan: Plan) -> list[Candidate]:
     if not plan.steers or not racing or len(racing[0].runs) < 2:
         return racing
     selection = Selection(plan.metric)
-    racing.sort(key=lambda each: -selection.value(each.runs))
+    racing.sort(key=lambda each: -selection.value(each.validated))
     kept = FEWEST_MEMBERS if plan.combines else 1
-    return racing[:kept] + [each for each in racing[kept:] if not selection.beats(racing[0].runs, each.runs)]
+    beaten = selection.beats(racing[0].validated, *(each.validated for each in racing[kept:]))
+    return racing[:kept] + [each for each, lost in zip(racing[kept:], beaten, strict=True) if not lost]
 
 
 def _in_time(racing: list[Candidate], workers: int, seconds: float) -> list[Candidate]:
@@ -122,7 +129,7 @@ def race(candidates: list[Candidate], plan: Plan, pool: Pool, record: WinnerReco
     """Returns those that ran to its end."""
     confirmed, racing = record.held["confirmed"], candidates
     for run in range(1, plan.request.settings.confirm_seeds):
-        names = {each: f"{each.folders[0].name}-seed-{each.values(plan, run)['seed']}" for each in racing}
+        names = {each: f"{each.runs[0].folder.name}-seed-{each.values(plan, run)['seed']}" for each in racing}
         able = _still_racing(racing, plan)
         if ran := [each for each in able if names[each] in confirmed]:  # a resumed search keeps what it has
             able = ran + [each for each in able if each not in ran]

@@ -33,11 +33,11 @@ def verdict(study: Study, plan: Plan, winner: Winner) -> list[str]:
     for each in winner.candidates:
         if each.trial is winner.trial or is_default(each.trial):
             who = "Best single" if each.trial is winner.trial else "Default"
-            mean = f", mean over {len(each.scores)} runs {each.mean:.4f}" if each.mean and len(each.scores) > 1 else ""
+            mean = f", mean over {len(each.runs)} runs {each.mean:.4f}" if each.mean and len(each.runs) > 1 else ""
             lines.append(f"{who}: {plan.metric} {each.trial.values[0]:.4f}{mean}.")
     if winner.shares:
         shares = ", ".join(f"{tables.label(each.trial)}: {share:.0%}" for each, share in winner.shares.items())
-        runs = sum(len(each.folders) for each in winner.shares)
+        runs = sum(len(each.runs) for each in winner.shares)
         lines.append(f"The winner is an ensemble of {runs} runs, which did better out of fold. By trial, {shares}.")
     if (tested := winner.metrics.get(test_metric := plan.metric.replace("val/", "test/", 1))) is not None:
         lines.append(f"The winner, tested once: {test_metric} {tested:.4f}.")
@@ -62,7 +62,7 @@ def write_report(study: Study, plan: Plan, winner: Winner) -> None:
     )
     page.code(winner.command)
 
-    if any(len(each.scores) > 1 for each in winner.candidates):
+    if any(len(each.runs) > 1 for each in winner.candidates):
         page.heading("Confirmation")
         page.text(
             f"The top trials, trained again with other seeds and validated on other customers. The best mean "

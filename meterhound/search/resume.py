@@ -1,10 +1,11 @@
-"""A study resumes under the settings that it began with, whatever a later release's defaults are."""
+"""A study resumes under the settings and the space that it began with, whatever a later release's defaults are."""
 
 from typing import Any
 
 from meterhound.search import format_1
 from sweeps.overrides import ABSENT, as_override, differences, flattened
 from sweeps.request import SweepRequest
+from sweeps.space import Space
 from sweeps.study import FORMAT, Study, refuse_changes
 
 # These say where a search runs, and what it reports. The data is known by its fingerprint, wherever it lies.
@@ -48,6 +49,16 @@ def keep_settings(study: Study, request: SweepRequest) -> None:
     request.keep({key: began[key] for key in changes if key in began and not (key.endswith("_target_") and key in now)})
     if request.kept:
         print("The study keeps its own", *(as_override(*item) for item in request.kept.items()))
+
+
+def keep_space(study: Study, space: Space) -> None:
+    """As with settings: a range that is typed must be the study's, and the study's takes the place of any other."""
+    stored, now = study.user_attrs.get("search space"), space.describe()
+    if stored and stored != now:
+        space.keep(stored)
+    study.require_same("search space", space.describe())
+    if space.describe() != now:
+        print("The study keeps its own search space, which differs from today's.")
 
 
 def record_settings(study: Study, request: SweepRequest) -> None:

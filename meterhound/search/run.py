@@ -7,7 +7,7 @@ from meterhound.search import checks
 from meterhound.search.commands import train_command
 from meterhound.search.jobs import DescribeExam
 from meterhound.search.plan import Plan
-from meterhound.search.resume import keep_settings, record_settings
+from meterhound.search.resume import keep_settings, keep_space, record_settings
 from meterhound.search.winner import choose_winner
 from sweeps.passwords import without_password
 from sweeps.request import SweepRequest
@@ -22,8 +22,8 @@ def run_search(request: SweepRequest, pool: Pool, experiment: str) -> None:
     checks.check_request(plan, space)
     checks.check_folder(plan.folder)
     with open_study(plan.folder, request.settings, plan.objectives) as study:
-        study.require_same("search space", space.describe())
         keep_settings(study, request)
+        keep_space(study, space)
         plan = Plan(request, experiment)  # with the settings that the study keeps
         plan.exam = pool.prepare(DescribeExam(experiment, plan.config, plan.folder))
         fingerprints = {
@@ -42,7 +42,8 @@ def run_search(request: SweepRequest, pool: Pool, experiment: str) -> None:
             print("Making and testing best/ comes after the timeout, and takes about as long as one trial at most.")
         if warning := checks.few_positives_warning(plan.exam):
             print(warning, flush=True)
-        Search(study, space, pool, plan.job, plan.objectives, plan.watched).run(plan.last_start, plan.deadline)
+        search = Search(study, space, pool, plan.job, plan.objectives, plan.watched, plan.scouted)
+        search.run(plan.last_start, plan.deadline)
         winner = choose_winner(study, plan, pool)
 
         # Plotting libraries would have held up the first trial.

@@ -69,8 +69,10 @@ class Selection:
             values += [measure(rng.poisson(size=customer.max() + 1)[customer]) for _ in range(RESAMPLES)]
         return values
 
-    def beats(self, one: Runs, other: Runs) -> bool:
-        return bool((self._resampled(one) > self._resampled(other)).mean() >= BEYOND_NOISE)
+    def beats(self, one: Runs, *others: Runs) -> np.ndarray:
+        """For each of the others, whether `one` is ahead of it beyond noise."""
+        ours = self._resampled(one)
+        return np.array([(ours > self._resampled(other)).mean() >= BEYOND_NOISE for other in others])
 
     @staticmethod
     def mixture(models: Sequence[Runs], weights: np.ndarray) -> Runs:
@@ -82,9 +84,12 @@ class Selection:
             mixed.append(runs[0]._replace(outputs=outputs, verdict=verdict))
         return mixed
 
-    def weights(self, models: Sequence[Runs]) -> np.ndarray:
-        """Caruana's greedy selection: each round gives one more share to the model that helps most."""
-        shares, rounds = np.zeros(len(models)), []
+    def weights(self, models: Sequence[Runs], anchor: int | None = None) -> np.ndarray:
+        """Caruana's greedy selection: each round gives one more share to the model that helps most.
+
+        The `anchor` starts with as many shares as there are rounds, and so keeps at least half.
+        """
+        shares, rounds = ROUNDS * (np.arange(len(models)) == anchor), []
         for _ in range(ROUNDS):
             options = shares + np.eye(len(models))
             values = [self.value(self.mixture(models, option)) for option in options]

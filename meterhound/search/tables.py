@@ -57,11 +57,12 @@ def trials_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:
 
 
 def confirmation_table(winner: Winner) -> pd.DataFrame:
-    seeds = sorted({seed for each in winner.candidates for seed in each.scores})
+    seeds = sorted({run.seed for each in winner.candidates for run in each.runs})
     return pd.DataFrame(
         {
             "trial": label(each.trial),
-            **{f"seed {seed}": each.scores.get(seed) for seed in seeds},
+            **{f"seed {seed}": None for seed in seeds},
+            **{f"seed {run.seed}": run.score for run in each.runs},
             "mean": each.mean,
             "best single": "yes" if each.trial is winner.trial else "",
             **({"share": winner.shares.get(each)} if winner.shares else {}),

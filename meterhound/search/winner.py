@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from optuna import Study
 from optuna.trial import FrozenTrial
 
+from meterhound.runs.folder import METRICS_FILE
 from meterhound.runs.trial_files import MEMBER_FILE, Member
 from meterhound.search.plan import Plan
 from meterhound.search.race import Candidate, race, ranked_trials, shortlist
@@ -36,24 +37,32 @@ def best_single(finishers: list[Candidate], candidates: list[Candidate], plan: P
         return best
     common = min(len(best.runs), len(default.runs))
     # The measure that steers can disagree with the objective.
-    lead = sum(ours - theirs for ours, theirs in zip(best.finite_scores, default.finite_scores, strict=False))
+    lead = sum(ours - theirs for ours, theirs in zip(best.scores, default.scores, strict=False))
     if plan.sign * lead < 0:
         return default
     fresh = slice(int(common > 1), common)
-    return best if Selection(plan.metric).beats(best.runs[fresh], default.runs[fresh]) else default
+    return best if Selection(plan.metric).beats(best.validated[fresh], default.validated[fresh])[0] else default
 
 
-def best_mixture(among: list[Candidate], plan: Plan) -> dict[Candidate, float]:
-    """Empty unless it beats each of them alone."""
+def best_mixture(among: list[Candidate], single: Candidate, plan: Plan) -> dict[Candidate, float]:
+    """Empty unless it beats the best single config, which keeps half of it unless another mixture is clearly better.
+
+    Weights that are free to follow a small validation split follow its luck, and its mislabelled thieves, too.
+    """
     selection = Selection(plan.metric)
     usable = [
-        each for each in among if each.mean is not None and all((at / MEMBER_FILE).exists() for at in each.folders)
+        each
+        for each in dict.fromkeys([single, *among])
+        if each.mean is not None and all((run.folder / MEMBER_FILE).exists() for run in each.runs)
     ]
-    if len(usable) < 2:
+    if len(usable) < 2 or usable[0] is not single:
         return {}
-    models = [each.runs for each in usable]
-    weights = selection.weights(models)
-    if selection.value(selection.mixture(models, weights)) <= max(selection.value(each.runs) for each in among):
+    folds = min(len(each.runs) for each in usable)  # a slow default may have left the race for lack of time
+    models = [each.validated[:folds] for each in usable]
+    weights, free = selection.weights(models, anchor=0), selection.weights(models)
+    if selection.beats(selection.mixture(models, free), selection.mixture(models, weights))[0]:
+        weights = free
+    if selection.value(selection.mixture(models, weights)) <= selection.value(models[0]):
         return {}
     return {each: float(weight) for each, weight in zip(usable, weights, strict=True) if weight}
 
@@ -61,10 +70,10 @@ def best_mixture(among: list[Candidate], plan: Plan) -> dict[Candidate, float]:
 def members_of(shares: dict[Candidate, float], plan: Plan) -> list[Member]:
     return [
         Member(
-            folder, plan.run_config(each.values(plan, run)), plan.val_fold(run), share / len(each.folders), each.seconds
+            run.folder, plan.run_config(each.values(plan, at)), plan.val_fold(at), share / len(each.runs), each.seconds
         )
         for each, share in sorted(shares.items(), key=lambda item: -item[1])
-        for run, folder in enumerate(each.folders)
+        for at, run in enumerate(each.runs)
     ]
 
 
@@ -72,7 +81,7 @@ def make_best(
     trial: FrozenTrial, members: list[Member], plan: Plan, pool: Pool, record: WinnerRecord
 ) -> dict[str, float]:
     best, values = plan.folder / "best", trial.user_attrs["values"]
-    results = best / "metrics.json"  # written last
+    results = best / METRICS_FILE  # written last
     weights = {member.folder.name: member.weight for member in members}
     if (record.held["trial"], record.held.get("members", {})) != (trial.number, weights):
         if results.exists():
@@ -93,8 +102,8 @@ def choose_winner(study: Study, plan: Plan, pool: Pool) -> Winner:
     record, ranked = WinnerRecord(plan.folder), ranked_trials(study, plan)
     candidates = shortlist(ranked, plan)
     finishers = race(candidates, plan, pool, record)
-    trial = best_single(finishers, candidates, plan).trial
-    # Without a race, every trial has been validated alike.
-    shares = best_mixture(finishers if len(finishers[0].folders) > 1 else ranked, plan) if plan.combines else {}
-    metrics = make_best(trial, members_of(shares, plan), plan, pool, record)
-    return Winner(trial, candidates, shares, metrics, record.held["command"], record.held["earlier"])
+    single = best_single(finishers, candidates, plan)
+    among = finishers if len(finishers[0].runs) > 1 else ranked  # without a race, all have been validated alike
+    shares = best_mixture(among, single, plan) if plan.combines else {}
+    metrics = make_best(single.trial, members_of(shares, plan), plan, pool, record)
+    return Winner(single.trial, candidates, shares, metrics, record.held["command"], record.held["earlier"])

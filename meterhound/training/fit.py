@@ -1,6 +1,8 @@
 """One model, fitted under Lightning."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,12 @@ class Fit:
     model: Detector
     history: pd.DataFrame
     best_epoch: int
-    outputs: Tensor  # of the kept weights, on validation
+    validate: Callable[[], Tensor]
+
+    @cached_property
+    def outputs(self) -> Tensor:
+        """Of the kept weights, on validation."""
+        return self.validate()
 
 
 def with_trainer(settings: FitSettings, **changes: Any) -> FitSettings:
@@ -73,7 +80,10 @@ def fit_detector(
             raise InputError(" ".join(str(error).split())) from error
     if validation.best:
         model.restore(validation.best)
-    # A network's cached features may be rounded, and what is reported must be what the saved model scores.
-    outputs = validation.latest_outputs if one_step else None
-    outputs = predict(model, data.samples("val").inputs) if outputs is None else outputs
-    return Fit(model, pd.DataFrame(validation.history), validation.best_epoch, outputs)
+
+    def validate() -> Tensor:
+        # A network's cached features may be rounded, and what is reported must be what the saved model scores.
+        outputs = validation.latest_outputs if one_step else None
+        return predict(model, data.samples("val").inputs) if outputs is None else outputs
+
+    return Fit(model, pd.DataFrame(validation.history), validation.best_epoch, validate)

@@ -1,5 +1,6 @@
 """What a search's workers call."""
 
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,11 @@ from meterhound.tracking.loggers import tracked
 from meterhound.training.combine import run_ensemble
 from meterhound.training.experiment import Experiment
 from meterhound.training.finish import evaluate, finish
-from meterhound.training.fit import fit_detector
+from meterhound.training.fit import fit_detector, with_trainer
 from meterhound.training.run import run_experiment
 from meterhound.training.validation import OnEpoch
 
-__all__ = ["describe_exam", "run_ensemble", "run_experiment", "run_trial"]
+__all__ = ["describe_exam", "run_ensemble", "run_experiment", "run_scout", "run_trial"]
 
 FEWEST_IN_A_FOLD = 5  # thieves: with fewer in one fold, another may have none
 
@@ -36,6 +37,21 @@ def describe_exam(cfg: DictConfig, cache: DataCache) -> dict[str, Any]:
         "val_folds": val_fold_count(experiment.data.settings) if experiment.val_thieves >= FEWEST_IN_A_FOLD else 1,
         "metrics": experiment.metric_names,
     }
+
+
+@sharing_cores()
+def run_scout(cfg: DictConfig, folder: Path, on_epoch: OnEpoch, cache: DataCache, share: float) -> Metrics:
+    """A whole run in miniature, for about `share` of its work. It reports once, at its end, and keeps nothing."""
+    draws = ceil(share * cfg.data.draws)
+    share, cfg.data.draws = share * cfg.data.draws / draws, draws
+    experiment = Experiment(cfg, cache)
+    model = experiment.new_model(experiment.data)
+    epochs = model.shorten(share, experiment.settings.trainer.max_epochs)
+    settings = with_trainer(experiment.settings, max_epochs=epochs, check_val_every_n_epoch=epochs)
+    with tracked(experiment.config, folder) as logger:
+        *_, metrics = fit_detector(model, experiment.data, settings, folder, logger).history.to_dict("records")
+        on_epoch(0, metrics)
+    return metrics
 
 
 @sharing_cores()

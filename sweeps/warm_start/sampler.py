@@ -12,46 +12,51 @@ from optuna.samplers import BaseSampler
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from sweeps.dimensions import Size
 from sweeps.space import Space
 from sweeps.study import Study
-from sweeps.tags import FULL, SCOUT, is_scout, tags
+from sweeps.tags import FULL, SCOUT, SCOUT_SCORE, is_scout, tags
 from sweeps.warm_start.design import design_value, promising
 from sweeps.warm_start.surrogate import Result
 
 FEWEST_SCOUTS = 4  # fewer tell nothing
-LONGER_ITEMS = 0.3  # the size of the items in the longer lists
+MOST_SCOUTS = 16  # unless more are asked for
+# Where in their range the first full trials' list items lie. Much of a trial's cost is fixed, so less saves little.
+FIRST_SIZE = 0.35
 FINISHED_SHARE = 0.75  # of the scouts, before a full trial starts; until then, a free worker scouts too
 
 
-def full_trial_sizes(scouts: int) -> list[Size]:
-    """Larger lists cost more, so the trials that have most to learn are small.
-
-    The last few are longer, since a sampler that has seen only short lists would hardly ever draw a long one.
-    """
-    longer = scouts // 4
-    growing = [Size(items=((index + 0.5) / scouts) ** 2) for index in range(scouts)]
-    return growing + [Size((index + 1) / (longer + 1), LONGER_ITEMS) for index in range(longer)]
+def scout_count(space: Space) -> int:
+    settings = space.request.settings
+    wanted = min(len(space.entries) + 2, MOST_SCOUTS) if settings.scouts is None else settings.scouts
+    return min(wanted, settings.n_trials // 3) if settings.n_trials else wanted
 
 
-def result_of(trial: FrozenTrial, direction: StudyDirection) -> Result:
+def result_of(trial: FrozenTrial, direction: StudyDirection, timed: bool) -> Result:
     full, sign = not is_scout(trial), 1 if direction == StudyDirection.MAXIMIZE else -1
     if not trial.state.is_finished():
         return Result(full, None)
     if full:
         value = trial.value if trial.state == TrialState.COMPLETE else None
+    elif SCOUT_SCORE in trial.user_attrs:
+        value, sign = trial.user_attrs[SCOUT_SCORE], 1
     else:
         value = next(iter(trial.intermediate_values.values()), trial.value)
     # A trial that failed, as too high a learning rate makes it, is the worst.
-    return Result(full, -math.inf if value is None or math.isnan(value) else sign * value)
+    if value is None or math.isnan(value):
+        return Result(full, -math.inf)
+    return Result(full, sign * value, trial.duration.total_seconds() if timed and trial.duration else None)
 
 
 class WarmStartSampler(BaseSampler):
-    """It tags the trials that it draws, and reads its progress from those tags, so it resumes where it stopped."""
+    """It tags the trials that it draws, and reads its progress from those tags, so it resumes where it stopped.
 
-    def __init__(self, sampler: BaseSampler, space: Space, scouts: int, seed: int) -> None:
-        self.sampler, self.space, self.scouts, self.seed = sampler, space, scouts, seed
-        self.over = scouts < FEWEST_SCOUTS
+    If `timed`, it prefers points that cost less.
+    """
+
+    def __init__(self, sampler: BaseSampler, space: Space, seed: int, timed: bool) -> None:
+        self.sampler, self.space, self.seed, self.timed = sampler, space, seed, timed
+        self.scouts = scout_count(space)
+        self.over = self.scouts < FEWEST_SCOUTS
         self.points: dict[int, dict[str, Any]] = {}  # by trial number
 
     def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
@@ -91,12 +96,14 @@ class WarmStartSampler(BaseSampler):
         finished = sum(trial.state.is_finished() for trial in scouts)
         row = partial(design_value, row=len(scouts), rows=self.scouts, seed=self.seed)
         if len(scouts) < self.scouts or finished < FINISHED_SHARE * self.scouts:
-            return SCOUT, self.space.point(row, Size(), {})
+            return SCOUT, self.space.point(row, 0, {})
 
         full = [trial.params for trial in trials if FULL in tags(trial)]
-        if len(full) < len(sizes := full_trial_sizes(self.scouts)):
+        if len(full) < self.scouts:
+            size = FIRST_SIZE + (1 - FIRST_SIZE) * (len(full) / self.scouts) ** 2
             rng = np.random.default_rng([self.seed, len(full)])
-            for values in promising(trials, [result_of(trial, study.direction) for trial in trials], rng):
-                if (point := self.space.point(row, sizes[len(full)], values)) not in full:
+            results = [result_of(trial, study.direction, self.timed) for trial in trials]
+            for values in promising(trials, results, rng):
+                if (point := self.space.point(row, size, values)) not in full:
                     return FULL, point
         return None

@@ -15,12 +15,14 @@ AGREEMENT = 0.75  # the correlation between a point's rank as a scout and its ra
 FULL_SPREAD = 0.6  # full trials are a chosen few, so they differ less than scouts do
 LEVEL = 10  # the variance of each kind's mean: a scout's rank is never set against a full trial's
 NOISE = 0.06
+COST_RIDGE = 0.3
 MIDDLE = 3  # the pull toward the middle of the ranges
 
 
 class Result(NamedTuple):
     full: bool  # or a scout's
     score: float | None  # higher is better; None while it runs
+    seconds: float | None = None  # where they may count
 
 
 def centred_ranks(scores: np.ndarray) -> np.ndarray:
@@ -49,9 +51,21 @@ class Surrogate:
         self.covariance = self._nearness(tried) * np.where(alike, 1, AGREEMENT) + LEVEL * alike
         self.covariance += NOISE * np.eye(len(tried))
         self.weights = np.linalg.solve(self.covariance[known][:, known], (ranks - self._prior(tried))[known])
+        self.cost_slopes = self._cost_slopes(np.array([result.seconds for result in results], float))
+
+    def _cost_slopes(self, seconds: np.ndarray) -> np.ndarray:
+        """Of log seconds on each number, by ridge regression, with a level for scouts and one for full trials."""
+        timed = seconds > 0
+        terms = np.column_stack([LEVEL * self.full, LEVEL * ~self.full, self._offsets(self.tried)])[timed]
+        squares = terms.T @ terms + COST_RIDGE * np.eye(terms.shape[1])
+        return np.linalg.solve(squares, terms.T @ np.log(seconds[timed]))[2:]
 
     def expected(self, points: np.ndarray) -> np.ndarray:
         return self._prior(points) + self._link(points)[:, self.known] @ self.weights
+
+    def log_cost(self, points: np.ndarray) -> np.ndarray:
+        """Against the middle of the space."""
+        return self._offsets(points) @ self.cost_slopes
 
     def standard_deviation(self, points: np.ndarray) -> np.ndarray:
         """Running trials lessen it already, which keeps workers from trying one spot twice."""

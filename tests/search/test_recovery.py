@@ -143,6 +143,19 @@ def test_a_study_keeps_its_own_settings_under_a_later_release(tmp_path):
     assert "keeps its own model.luck=0.001 model.tilt=2 model.x=0.01" in output
 
 
+def test_a_study_keeps_its_own_space_under_a_later_release(tmp_path):
+    release = shutil.copytree(TOY, tmp_path / "release")
+    sweep, alone = Sweep(tmp_path, release / "train.py"), ["search=either", "hydra.sweeper.n_jobs=1"]
+    sweep.run(*alone, "hydra.sweeper.n_trials=1")
+    space = release / "settings/search/either.yaml"
+    space.write_text("# @package _global_\nhydra: {sweeper: {params: {model.luck: 'interval(0, 1)'}}}")
+    assert "keeps its own search space" in sweep.run(*alone, "hydra.sweeper.n_trials=12")
+    drawn = [trial.user_attrs["values"] for trial in sweep.study().trials[1:]]
+    assert {values["model"] for values in drawn} == {"bowl", "slope"}
+    assert all(("model.tilt" in values) == (values["model"] == "slope") for values in drawn)
+    assert not any("model.luck" in values for values in drawn)
+
+
 def test_a_full_disk_stops_the_search_and_costs_no_trial(sweep):
     alone = ["search=bowl", "hydra.sweeper.n_jobs=1"]
     sweep.set_faults({"trial-0003": "disk"})

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
-from meterhound.runs.trial_files import Validated
-from meterhound.search.race import Candidate
+from meterhound.runs.trial_files import MEMBER_FILE, Validated
+from meterhound.search.race import Candidate, Run
 from meterhound.search.selection import Selection
-from meterhound.search.winner import best_single
+from meterhound.search.winner import best_mixture, best_single
 
 THEFT = np.arange(600) % 5 == 0
 
@@ -40,7 +40,7 @@ def test_a_clear_gain_is_beyond_noise_and_an_equal_model_seldom_is():
     assert selection.beats(run(1, 0), run(2, 1))
     assert not selection.beats(run(2, 1), run(1, 0))
     assert not selection.beats(run(1, 0), run(1, 0))
-    assert sum(selection.beats(run(2, seed), run(2, 100 + seed)) for seed in range(50)) <= 10
+    assert sum(selection.beats(run(2, seed), run(2, 100 + seed)) for seed in range(50))[0] <= 10
 
 
 def test_equal_models_with_their_own_mistakes_share_the_weight_and_a_useless_one_gets_none():
@@ -50,12 +50,27 @@ def test_equal_models_with_their_own_mistakes_share_the_weight_and_a_useless_one
     assert selection.value(selection.mixture(models, weights)) > max(map(selection.value, models)) + 0.05
 
 
+def candidate(scores, validated, folder=None, **tags):
+    runs = [Run(seed, folder, *each) for seed, each in enumerate(zip(scores, validated, strict=True))]
+    return Candidate(SimpleNamespace(user_attrs=tags), runs)
+
+
+@pytest.mark.parametrize(("noise", "least", "most"), [(2, 0.5, 0.7), (0.7, 0, 0.3)])
+def test_the_best_single_config_keeps_half_of_an_ensemble_unless_others_are_clearly_better(
+    noise, least, most, tmp_path
+):
+    (tmp_path / MEMBER_FILE).touch()
+    single = candidate([0.8], run(2, 0), tmp_path)  # it left the race early
+    rival = candidate([0.8, 0.8], run(noise, 1) * 2, tmp_path)
+    assert least <= best_mixture([rival], single, SimpleNamespace(metric="val/auroc")).get(single, 0) <= most
+
+
 @pytest.mark.parametrize(
     ("noise", "scores", "replaces"),
     [(0.5, [0.9, 0.8, 0.1], True), (0.5, [0.7, 0.8, 0.9], False), (2, [0.9, 0.9, 0.9], False)],
 )
 def test_the_default_gives_way_only_to_a_clear_gain_that_costs_nothing_of_the_objective(noise, scores, replaces):
-    default = Candidate(SimpleNamespace(user_attrs={"default": True}), {0: 0.8, 1: 0.8}, runs=run(2, 0) + run(2, 1))
-    other = Candidate(SimpleNamespace(user_attrs={}), dict(enumerate(scores)), runs=run(noise, 0) + run(noise, 1) * 2)
+    default = candidate([0.8, 0.8], run(2, 0) + run(2, 1), default=True)
+    other = candidate(scores, run(noise, 0) + run(noise, 1) * 2)
     plan = SimpleNamespace(sign=1, steers=True, metric="val/bdr")
     assert best_single([other], [other, default], plan) is (other if replaces else default)

@@ -17,16 +17,27 @@ def having(tag, sweep):
 def test_scouts_cover_the_range_cheaply_and_full_trials_climb_and_grow(sweep):
     sweep.run(*ALONE, "hydra.sweeper.n_trials=18", "+hydra.sweeper.scout_with={epochs:2}")
     scouts, full = having("scout", sweep), having("full", sweep)
-    assert [trial.number for trial in scouts + full] == list(range(13))  # a third scout; a quarter more run in full
+    assert [trial.number for trial in scouts + full] == list(range(12))  # a third scout, and as many run in full
     assert sweep.states() == {"PRUNED": 6, "COMPLETE": 12}
     assert (sweep.folder / "report.html").read_text().count("(scout)") == 6
     sixths = [0.01 * 100 ** ((sixth + 0.5) / 6) for sixth in range(6)]
     assert sorted(trial.params["model.x"] for trial in scouts) == pytest.approx(sixths)
     assert all(len(trial.intermediate_values) == 1 for trial in scouts)
     assert max(full, key=lambda trial: trial.value).params["model.x"] == pytest.approx(0.6, abs=0.1)
-    configs = [call["config"] for call in sweep.calls()[:13]]
-    assert [config["model"]["widths"] for config in configs] == [[8]] * 10 + [[16]] * 2 + [[8, 8]]
-    assert [config["epochs"] == 2 for config in configs] == [True] * 6 + [False] * 7
+    configs = [call["config"] for call in sweep.calls()[:12]]
+    assert [set(config["model"]["widths"]) for config in configs] == [{8}] * 9 + [{16}] * 3
+    assert {len(config["model"]["widths"]) for config in configs[:6]} == {1, 2, 3}
+    assert [config["epochs"] == 2 for config in configs] == [True] * 6 + [False] * 6
+
+
+def test_the_number_of_scouts_suits_the_space_and_a_study_that_began_without_them_gets_none(sweep, tmp_path):
+    sweep.run(*ALONE, "hydra.sweeper.scouts=null", "hydra.sweeper.n_trials=18")
+    assert len(having("scout", sweep)) == 4  # two more than the searched keys
+
+    cold = Sweep(tmp_path, name="cold")
+    cold.run(*ALONE, "hydra.sweeper.scouts=0", "hydra.sweeper.n_trials=2")
+    cold.run(*ALONE, "hydra.sweeper.n_trials=12")
+    assert cold.states() == {"COMPLETE": 12}
 
 
 def test_full_trials_go_down_when_lower_is_better(sweep):
@@ -40,7 +51,7 @@ def test_a_scout_whose_worker_died_scouts_again_and_one_that_diverged_does_not(s
     sweep.run(*ALONE, "hydra.sweeper.n_trials=18")
     trials = sweep.study().trials
     assert (trials[2].params, trials[2].state.name) == (trials[1].params, "PRUNED")
-    assert (len(having("scout", sweep)), len(having("full", sweep))) == (6, 7)
+    assert (len(having("scout", sweep)), len(having("full", sweep))) == (6, 6)
     assert sweep.states() == {"FAIL": 2, "PRUNED": 5, "COMPLETE": 13}
 
 

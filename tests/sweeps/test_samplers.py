@@ -1,10 +1,8 @@
 """No sampler gets stuck where trials are pruned or fail."""
 
-from importlib.resources import files
-
 import optuna
 import pytest
-import yaml
+from hydra import compose, initialize_config_module
 from optuna.trial import TrialState
 
 from sweeps.search import build
@@ -26,7 +24,10 @@ def draws(sampler, state, count=16):
 @pytest.mark.parametrize("state", [TrialState.PRUNED, TrialState.FAIL])
 @pytest.mark.parametrize("name", ["gp", "tpe", "qmc", "nsga2", "random"])
 def test_a_sampler_moves_on_from_a_trial_that_did_not_complete(name, state):
-    node = yaml.safe_load((files("conf") / "hydra/sweeper/sampler" / f"{name}.yaml").read_text())
+    with initialize_config_module("conf", version_base="1.3"):
+        node = dict(
+            compose("config", [f"hydra/sweeper/sampler={name}"], return_hydra_config=True).hydra.sweeper.sampler
+        )
     drawn = draws(build(node | {"seed": 0}), state)
     lost = [round(x, 3) for x in drawn if x >= 0.7]
     assert len(set(lost)) == len(lost) < len(drawn)

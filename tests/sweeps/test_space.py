@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from sweeps.dimensions import Listed, Scalar, points, suggest
+from sweeps.dimensions import Listed, Scalar, dimension_from_text, points, suggest
 from sweeps.passwords import without_password
 
 
@@ -30,6 +30,25 @@ def parse(line):
 )
 def test_hydras_notation(notation, distribution):
     assert Scalar.parse(parse(f"key={notation}")).distribution == distribution
+
+
+@pytest.mark.parametrize(
+    "notation",
+    [
+        "interval(-1, 1)",
+        "tag(log, interval(1e-5, 1))",
+        "tag(log, range(8, 257))",
+        "range(0.1, 0.5, 0.1)",
+        "range(1, 9, 2)",
+        "a,'b to c',null,2",
+        "[1,2],[3]",
+        "0.5",
+    ],
+)
+def test_a_dimension_is_read_back_from_the_text_that_a_study_stores(notation):
+    scalar = Scalar.parse(parse(f"key={notation}"))
+    for dimension in scalar, Listed(Scalar.parse(parse("key=range(1, 4)")), scalar):
+        assert dimension_from_text(str(dimension)) == dimension
 
 
 @pytest.mark.parametrize("notation", ["range(1, 10, 4)", "range(0, 1, 0.25)", "range(9, 1, -3)", "choice(x, y)"])

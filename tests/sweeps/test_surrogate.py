@@ -57,6 +57,14 @@ def test_full_trials_find_what_shows_only_in_full(seed):
     assert max(result.score for result in results[12:]) > -0.15  # what scouts can tell is worth -0.35
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_of_equally_good_points_the_cheaper_goes_first(seed):
+    spans = {"rate": FloatDistribution(0, 1), "trees": CategoricalDistribution([1000, 100, 300, 30, 3000])}
+    rows = scouted(10, seed, spans)
+    results = [Result(False, -abs(row["rate"] - 0.5), row["trees"] / 100) for row in rows]
+    assert most_promising(rows, results, seed, spans)["trees"] <= 100
+
+
 def test_the_surrogate_is_scikit_learns_gaussian_process():
     rng = np.random.default_rng(0)
     tried, points, scores = rng.random((9, 2)), rng.random((5, 2)), rng.random(8)

@@ -13,8 +13,9 @@ timeout: null # seconds for the trials and their confirmation
 n_jobs: null # one per GPU for a model that uses one, or else one per core, up to 8
 default_first: true
 presets: [] # settings to try next, in order, such as [{model: svm}, {model.learning_rate: 0.01}]
-scouts: 0 # the warm start: trials that stop at their first report, and show the full ones where to look
-scout_with: {} # settings for the scouts alone, which bring that report sooner
+scouts: 0 # the warm start: cheap trials that show the full ones where to look. null, as with tpe: to suit the space
+scout_share: 0.07 # of a trial's training; 1: a scout is a trial that stops at its first validation
+scout_with: {} # settings for the scouts alone
 prune_on: null # the metric that the pruner watches; null is the objective
 confirm_top: 3
 confirm_seeds: 3 # the trial's own run, and two more, each validated on other customers

@@ -20,4 +20,6 @@ hydra:
     driver: toy_driver.run
     n_jobs: 2
     n_trials: 8
+    scouts: 0
+    scout_share: 1
     confirm_seeds: 1
