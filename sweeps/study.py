@@ -118,7 +118,6 @@ def open_study(folder: Path, settings: Settings, objectives: dict[str, str]) -> 
             if new:
                 study.set_user_attr("sweep", owner)
                 study.set_user_attr("format", FORMAT)
-                study.set_metric_names(list(objectives))
             elif study.user_attrs["format"] > FORMAT:
                 raise SweepError(f"The study in {folder} was made by a later release: upgrade to resume it.")
             yield study

@@ -24,7 +24,7 @@ JOBS = {
     ),
     "lightgbm": Job("sgcc_26_days", "data=labelled", smallest=("model.trees", "model.num_leaves")),
     "lenet_dnn": Job("district", "data.split=customer model.first_stage_epochs=9 trainer.max_epochs=27"),
-    "multi_column": Job("tou", "", "macro_f1"),
+    "multi_column": Job("tou", "data.exam.unseen=[]", "macro_f1"),
 }
 
 

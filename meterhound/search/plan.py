@@ -8,7 +8,7 @@ from meterhound.config.objective import direction
 from meterhound.runs.trial_files import Member
 from meterhound.search.commands import train_command
 from meterhound.search.jobs import Combine, Train
-from meterhound.search.selection import can_steer
+from meterhound.search.selection import Selection, can_steer
 from sweeps.errors import SweepError
 from sweeps.folder import sweep_id
 from sweeps.overrides import as_override
@@ -32,12 +32,25 @@ class Plan:
         if not asked:
             raise SweepError("objective.metric is empty: name the metric to search for.")
         self.objectives = dict(map(on_validation, asked if isinstance(asked, list) else [asked]))
-        self.metric = next(iter(self.objectives))
+        self.metric = self.asked = next(iter(self.objectives))
         self.sign = 1 if self.objectives[self.metric] == "maximize" else -1
         self.watched = on_validation(request.settings.prune_on or self.metric)
         # A run has one objective. Of several, it gets the first.
         self.in_every_run = {"objective.metric": asked[0]} if isinstance(asked, list) else {}
         self.config = request.configure(self.in_every_run)
+
+    def take_exam(self, exam: dict[str, Any]) -> None:
+        """Where kinds of event are kept from training, a trial is measured on those and the familiar ones together."""
+        self.exam, known = exam, {name.removeprefix("val/") for name in exam["metrics"]}
+        self.objectives = {
+            f"{metric}/both" if f"{metric.removeprefix('val/')}/both" in known else metric: way
+            for metric, way in self.objectives.items()
+        }
+        self.metric = next(iter(self.objectives))
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.asked)
 
     def logger(self, name: str, job_type: str) -> dict[str, Any]:
         logger = self.config["logger"]
@@ -50,7 +63,7 @@ class Plan:
     def steers(self) -> bool:
         """Whether validation outputs have a say in the winner. A format 1 study's trials kept none."""
         as_released = self.config["data"]["exam"].get("rules") == 1
-        return "val_folds" in self.exam and len(self.objectives) == 1 and can_steer(self.metric) and not as_released
+        return "val_folds" in self.exam and len(self.objectives) == 1 and can_steer(self.asked) and not as_released
 
     @property
     def scouted(self) -> str | None:

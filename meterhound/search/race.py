@@ -16,7 +16,6 @@ from tqdm import tqdm
 from meterhound.runs.trial_files import OUTPUTS_FILE, Validated
 from meterhound.search.plan import Plan
 from meterhound.search.record import WinnerRecord
-from meterhound.search.selection import Selection
 from sweeps.errors import SweepError
 from sweeps.folder import trial_folder
 from sweeps.tags import is_default
@@ -88,7 +87,7 @@ def ranked_trials(study: Study, plan: Plan) -> list[Candidate]:
         ranked += map(Candidate, filter(is_default, trials))
     for each in ranked:
         each.add(plan, trial_folder(plan.folder, each.trial.number), each.trial.values[0])
-    return sorted(ranked, key=lambda each: -Selection(plan.metric).value(each.validated)) if plan.steers else ranked
+    return sorted(ranked, key=lambda each: -plan.selection.value(each.validated)) if plan.steers else ranked
 
 
 def shortlist(ranked: list[Candidate], plan: Plan) -> list[Candidate]:
@@ -108,7 +107,7 @@ def _still_racing(racing: list[Candidate], plan: Plan) -> list[Candidate]:
     racing = [each for each in racing if each.mean is not None]
     if not plan.steers or not racing or len(racing[0].runs) < 2:
         return racing
-    selection = Selection(plan.metric)
+    selection = plan.selection
     racing.sort(key=lambda each: -selection.value(each.validated))
     kept = FEWEST_MEMBERS if plan.combines else 1
     beaten = selection.beats(racing[0].validated, *(each.validated for each in racing[kept:]))

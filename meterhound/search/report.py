@@ -9,6 +9,7 @@ from optuna.trial import TrialState
 from datamodules.errors import InputError
 from meterhound.reports.page import Page
 from meterhound.runs.output_files import refuse_foreign
+from meterhound.runs.provenance import Provenance
 from meterhound.search import plots, tables
 from meterhound.search.checks import few_positives_warning
 from meterhound.search.plan import Plan
@@ -53,7 +54,11 @@ def write_report(study: Study, plan: Plan, winner: Winner) -> None:
     trials = study.get_trials(deepcopy=False)
     counted = [trial for trial in trials if trial.state in COUNTED]
     several = len(plan.objectives) > 1
-    page = Page(f"Search for the best {' and '.join(plan.objectives)}", plan.exam["simulated"])
+    page = Page(
+        f"Search for the best {' and '.join(plan.objectives)}",
+        plan.exam["simulated"],
+        [Provenance.of_training(plan.folder / "best")],
+    )
     page.bullets(verdict(study, plan, winner))
     if warning := few_positives_warning(plan.exam):
         page.text(warning)

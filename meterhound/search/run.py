@@ -25,7 +25,7 @@ def run_search(request: SweepRequest, pool: Pool, experiment: str) -> None:
         keep_settings(study, request)
         keep_space(study, space)
         plan = Plan(request, experiment)  # with the settings that the study keeps
-        plan.exam = pool.prepare(DescribeExam(experiment, plan.config, plan.folder))
+        plan.take_exam(pool.prepare(DescribeExam(experiment, plan.config, plan.folder)))
         fingerprints = {
             "the files' fingerprint": plan.exam["files"],
             "the exam's fingerprint": plan.exam["fingerprint"],
@@ -33,6 +33,7 @@ def run_search(request: SweepRequest, pool: Pool, experiment: str) -> None:
         study.require_same("data", fingerprints)
         checks.check_metrics(plan)
         record_settings(study, request)
+        study.set_metric_names(list(plan.objectives))
 
         data = "simulated data" if plan.exam["simulated"] else "your data"
         print(f"Searching for the best {' and '.join(plan.objectives)} on {data}, {pool.size} at a time.")

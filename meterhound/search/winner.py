@@ -11,7 +11,6 @@ from meterhound.runs.trial_files import MEMBER_FILE, Member
 from meterhound.search.plan import Plan
 from meterhound.search.race import Candidate, race, ranked_trials, shortlist
 from meterhound.search.record import WinnerRecord, read_json
-from meterhound.search.selection import Selection
 from sweeps.errors import SweepError
 from sweeps.folder import set_aside
 from sweeps.tags import is_default
@@ -41,7 +40,7 @@ def best_single(finishers: list[Candidate], candidates: list[Candidate], plan: P
     if plan.sign * lead < 0:
         return default
     fresh = slice(int(common > 1), common)
-    return best if Selection(plan.metric).beats(best.validated[fresh], default.validated[fresh])[0] else default
+    return best if plan.selection.beats(best.validated[fresh], default.validated[fresh])[0] else default
 
 
 def best_mixture(among: list[Candidate], single: Candidate, plan: Plan) -> dict[Candidate, float]:
@@ -49,7 +48,7 @@ def best_mixture(among: list[Candidate], single: Candidate, plan: Plan) -> dict[
 
     Weights that are free to follow a small validation split follow its luck, and its mislabelled thieves, too.
     """
-    selection = Selection(plan.metric)
+    selection = plan.selection
     usable = [
         each
         for each in dict.fromkeys([single, *among])

@@ -90,6 +90,14 @@ def test_a_lucky_trial_loses_to_a_steady_one(sweep):
     assert sweep.finished() == 4
 
 
+def test_trials_are_measured_on_unseen_kinds_too_where_there_are_any(sweep):
+    output = sweep.run(
+        "model.x=0.1,0.6", "hydra/sweeper/sampler=grid", "+data.unseen=true", "hydra.sweeper.default_first=false"
+    )
+    assert "Searching for the best val/auroc/both" in output
+    assert (sweep.study().best_params, sweep.study().metric_names) == ({"model.x": 0.1}, ["val/auroc/both"])
+
+
 def test_a_grid_covers_a_conditional_space_once(sweep):
     sweep.run("search=either", "hydra/sweeper/sampler=grid", "hydra.sweeper.n_trials=null")
     models = [call["config"]["model"] for call in sweep.calls("trial")]

@@ -62,7 +62,7 @@ def test_the_best_single_config_keeps_half_of_an_ensemble_unless_others_are_clea
     (tmp_path / MEMBER_FILE).touch()
     single = candidate([0.8], run(2, 0), tmp_path)  # it left the race early
     rival = candidate([0.8, 0.8], run(noise, 1) * 2, tmp_path)
-    assert least <= best_mixture([rival], single, SimpleNamespace(metric="val/auroc")).get(single, 0) <= most
+    assert least <= best_mixture([rival], single, SimpleNamespace(selection=Selection("auroc"))).get(single, 0) <= most
 
 
 @pytest.mark.parametrize(
@@ -72,5 +72,5 @@ def test_the_best_single_config_keeps_half_of_an_ensemble_unless_others_are_clea
 def test_the_default_gives_way_only_to_a_clear_gain_that_costs_nothing_of_the_objective(noise, scores, replaces):
     default = candidate([0.8, 0.8], run(2, 0) + run(2, 1), default=True)
     other = candidate(scores, run(noise, 0) + run(noise, 1) * 2)
-    plan = SimpleNamespace(sign=1, steers=True, metric="val/bdr")
+    plan = SimpleNamespace(sign=1, steers=True, selection=Selection("bdr"))
     assert best_single([other], [other, default], plan) is (other if replaces else default)

@@ -14,7 +14,7 @@ def describe_exam(cfg, cache):
         "fingerprint": f"{cfg.data.exam.seed}-{cfg.model.get('tilt', 1) > 5}",
         "simulated": True,
         "val_positives": cfg.data.positives,
-        "metrics": ["val/auroc", "val/fpr"],
+        "metrics": ["val/auroc", "val/fpr", *["val/auroc/both"] * ("unseen" in cfg.data)],
     }
 
 
@@ -68,7 +68,10 @@ def train(cfg, folder, trial, on_epoch, logger):
             logger.log_metrics(metrics, step=epoch)
         if on_epoch and epoch + 1 < cfg.epochs:
             on_epoch(epoch, metrics)
+    if "unseen" in cfg.data:  # those kinds are found best at the other end
+        metrics["val/auroc/both"] = 1 - score
     if not trial:
+        (folder / "run.json").write_text(json.dumps({"format": 2, "name": "toy"}))
         metrics["test/auroc"] = score - 0.01
         (folder / "tiers.csv").write_text("tier,rows,precision\nA,10,0.5\n")
     (folder / "metrics.json").write_text(json.dumps(metrics))
