@@ -71,7 +71,7 @@ def train(cfg, folder, trial, on_epoch, logger):
     if "unseen" in cfg.data:  # those kinds are found best at the other end
         metrics["val/auroc/both"] = 1 - score
     if not trial:
-        (folder / "run.json").write_text(json.dumps({"format": 2, "name": "toy"}))
+        (folder / "run.json").write_text(json.dumps({"format_version": 2, "name": "toy"}))
         metrics["test/auroc"] = score - 0.01
         (folder / "tiers.csv").write_text("tier,rows,precision\nA,10,0.5\n")
     (folder / "metrics.json").write_text(json.dumps(metrics))
