@@ -1,8 +1,9 @@
-"""The four exams, and the models for each: what results.py grades and tune.py searches."""
+"""The exams, and the models for each: what results.py grades and tune.py searches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 CUT_OFF = "2013-09-30"
+MONTHLY = f"data=fujian_monthly data.until={CUT_OFF} data.test_share=0"
 SMALL_TREES = "model.trees=200 model.learning_rate=0.03 model.num_leaves=15 model.feature_fraction=0.3"
 
 
@@ -14,6 +15,7 @@ class Exam:
     final: str  # for the graded runs alone
     objective: str  # of its searches
     models: dict[str, str]
+    also_scored_on: dict[str, str] = field(default_factory=dict)  # other exams for the same model: name and folder
 
 
 def by_name(*names):
@@ -34,11 +36,12 @@ EXAMS = {
             "os_elm, sigmoid": "model=os_elm model.activation=sigmoid",
             **by_name("decision_tree", "fuzzy"),
         },
+        {"unfamiliar": "london_unfamiliar"},
     ),
     "monthly": Exam(
         "district",
         "district",
-        f"data=fujian_monthly data.until={CUT_OFF} data.test_share=0",
+        MONTHLY,
         "",
         "auroc",  # catches are too few for Top-N to tell trials apart
         {
@@ -47,6 +50,14 @@ EXAMS = {
             **by_name("lenet_dnn", "lightgbm", "wide_deep"),
             **{f"{name}, untuned": f"model={name}" for name in ("lightgbm", "wide_deep")},
         },
+    ),
+    "rough": Exam(
+        "rough_district",
+        "rough_district",
+        MONTHLY,
+        "",
+        "auroc",
+        {"best_monthly": "experiment=best_monthly", **by_name("lenet_dnn", "lightgbm")},
     ),
     "tou": Exam(
         "tou",

@@ -2,8 +2,9 @@
 
     python benchmarks/results.py DATA GRADER OUT
 
-DATA holds london/, london_tampered/, district/, tou/, tou_unlabelled/ and sgcc_26_days/. GRADER is a script that,
-given an exam's name and a scores file, prints its metrics as JSON. Each run has one core, and --jobs run at a time.
+DATA holds london/, london_tampered/, london_unfamiliar/, district/, rough_district/, tou/, tou_unlabelled/ and
+sgcc_26_days/. GRADER is a script that, given an exam's name and a scores file, prints its metrics as JSON. Each run
+has one core, and --jobs run at a time.
 The peers run with the winners of tune.py, which tuned.yaml holds. What OUT already holds is not run again.
 """
 
@@ -27,12 +28,13 @@ TUNED = yaml.safe_load(Path(__file__).with_name("tuned.yaml").read_text())
 COLUMNS = {
     "weekly": {
         "dr_at_1pct_fpr": "Exam: DR at 1% FPR",
-        "auroc": "Exam: AUROC",
+        "unfamiliar/dr_at_1pct_fpr": "Unfamiliar exam",
         "test/dr_at_fpr": "Test split: DR at 1% FPR",
-        "clip": "Unseen `clip`",
-        "offset": "Unseen `offset`",
+        "test/dr_at_fpr/unseen": "… kinds left out",
         "test/fpr": "Honest weeks flagged",
-        "test/honest_customers_flagged": "Honest homes ever flagged",
+        "flagged, as recorded": "Honest homes ever flagged",
+        "flagged, hourly": "… hourly",
+        "flagged, 0.1 kWh": "… at 0.1 kWh",
     },
     "monthly": {
         "precision_at_100": "Precision in the top 100",
@@ -40,9 +42,10 @@ COLUMNS = {
         "stolen_kwh_share_in_top_100": "Stolen kWh in the top 100",
         "by_kwh": "… with `--rank-by kwh`",
     },
-    "tou": {"macro_f1": "Macro F1", "self_faults": "Self-faults"},
+    "tou": {"macro_f1": "Macro F1", "val/macro_f1/unseen": "Validation: kinds left out", "self_faults": "Self-faults"},
     "labelled": {"test/auroc": "AUROC", "test/map_at_100": "MAP@100", "test/map_at_200": "MAP@200"},
 }
+COLUMNS["rough"] = COLUMNS["monthly"]
 
 
 def with_few_cases(district, folder, seed):
@@ -54,24 +57,9 @@ def with_few_cases(district, folder, seed):
     return folder
 
 
-def unseen_modes(run):
-    """DR at 1% FPR on the test customers, tampered in the two modes that training left out."""
-    from meterhound.config.components import build_data
-    from meterhound.config.settings import EvaluationSettings
-    from meterhound.evaluation.evaluator import Evaluator, scored_rows
-    from meterhound.runs.description import read_training
-    from meterhound.runs.saved_model import SavedModel
-
-    saved, config = SavedModel.load(run), read_training(run)["config"]
-    config["data"]["exam"]["shares"] = {"clip": 1, "offset": 1}
-    data = build_data(config)
-    data.encoders = saved.data.encoders
-    rows = scored_rows(saved.model, data.samples("test"))
-    metrics = Evaluator.fitted(EvaluationSettings(**config), rows).breakdown(rows, "mode")
-    return {mode: metrics[f"dr_at_fpr/mode/{mode}"] for mode in ("clip", "offset")}
-
-
 def train_and_grade(arguments, task, name, seed):
+    from coarse_meters import homes_flagged
+
     from meterhound import train
 
     folder = arguments.out / f"{task} {name} {seed}"
@@ -85,19 +73,21 @@ def train_and_grade(arguments, task, name, seed):
     settings = f"{exam.models[name]} {exam.data} {exam.final} {TUNED.get(f'{task} {name}', '')}"
     run = train(*settings.split(), f"data.path={path}", f"seed={seed}", *quiet, folder=folder)
 
-    def graded(**options):
-        scores = run.score(arguments.data / exam.scored_on, period="all", **options)
+    def graded(exam_name=task, scored_on=exam.scored_on, **options):
+        scores = run.score(arguments.data / scored_on, period="all", **options)
         scores.to_parquet(folder / "scores.parquet")
-        command = [sys.executable, arguments.grader, task, folder / "scores.parquet"]
+        command = [sys.executable, arguments.grader, exam_name, folder / "scores.parquet"]
         return scores, json.loads(subprocess.check_output(command))
 
     metrics = {**run.metrics, "seconds": json.loads((folder / "training.json").read_text())["facts"]["seconds"]}
     if exam.scored_on:
         scores, grades = graded()
         metrics |= grades
+    for other, scored_on in exam.also_scored_on.items():
+        metrics |= {f"{other}/{key}": value for key, value in graded(other, scored_on)[1].items()}
     if task == "weekly":
-        metrics |= unseen_modes(folder)
-    if task == "monthly":
+        metrics |= homes_flagged(folder)
+    if task in ("monthly", "rough"):
         metrics["by_kwh"] = graded(rank_by="kwh")[1]["stolen_kwh_share_in_top_100"]
     if task == "tou":
         metrics["self_faults"] = scores["verdict"].dropna().isin(["undecided", "conflict"]).mean()
@@ -123,10 +113,11 @@ if __name__ == "__main__":
     parser.add_argument(
         "--only", nargs="+", choices=sorted(MODELS), default=MODELS, metavar="MODEL", help="rows' names"
     )
+    parser.add_argument("--exams", nargs="+", choices=list(EXAMS), default=list(EXAMS))
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time")
     given = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
-    jobs = [(task, name, seed) for seed in given.seeds for task in EXAMS for name in EXAMS[task].models]
+    jobs = [(task, name, seed) for seed in given.seeds for task in given.exams for name in EXAMS[task].models]
     jobs = [job for job in jobs if job[1] in given.only]
     with ProcessPoolExecutor(given.jobs, get_context("spawn")) as pool:
         futures = {job: pool.submit(train_and_grade, given, *job) for job in jobs}

@@ -50,7 +50,10 @@ if __name__ == "__main__":
     for argument in ("data", "out"):
         parser.add_argument(argument, type=Path)
     everything = [
-        f"{task} {name}" for task, exam in EXAMS.items() for name in exam.models if not name.endswith(UNTUNED)
+        f"{task} {name}"
+        for task, exam in EXAMS.items()
+        for name in exam.models
+        if task != "rough" and not name.endswith(UNTUNED)
     ]
     parser.add_argument("--only", nargs="+", choices=everything, default=everything, metavar="'TASK MODEL'")
     given = parser.parse_args()

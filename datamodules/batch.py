@@ -15,7 +15,8 @@ Batch = dict[str, Tensor]
 # `series_weight` is for a stage that sees a customer's series but not their area's line loss.
 # `trusted` marks honest rows that are known to be so, where the rest are merely not known to steal.
 # `injected` marks rows of a copy of the data that events were injected into.
-LABEL_KEYS = ("label", "customer", "weight", "series_weight", "trusted", "injected")
+# `history_label` and `history_weight` are the label and weight of each period in a training row's `history`.
+LABEL_KEYS = ("label", "customer", "weight", "series_weight", "trusted", "injected", "history_label", "history_weight")
 
 # A label is an index into ("normal", *InputSpec.causes). Theft is always the last cause.
 VERDICTS = ("normal", *CAUSES, "undecided", "conflict")

@@ -14,6 +14,7 @@ REGISTERED = {
         "boosted_trees": "boosted_trees.BoostedTrees",
         "cause_networks": "members.causes.CauseNetworks",
         "cause_trees": "members.causes.CauseTrees",
+        "compare_weeks": "members.changes.CompareWeeks",
         "decision_tree": "baselines.decision_tree.DecisionTree",
         "dense_network": "members.dense_network.DenseNetwork",
         "drop_suspects": "members.drop_suspects.DropSuspects",

@@ -1,23 +1,26 @@
 # @package _global_
 defaults:
-  - override /model: blend
+  - override /model: change_blend
   - override /data: cer_weekly
 
 name: best_weekly
-model:
-  trees: 300
-  learning_rate: 0.1
-  num_leaves: 48
-  min_data_in_leaf: 100
-  feature_fraction: 0.12
-  bagging_fraction: 0.4
-  bagging_freq: 5
-  passes: 8
 data:
-  features: context
-  variation: 0.3
-  draws: 24
-  epoch_size: 12000
   tampering:
-    rate: 0.4
-    shares: {scale: 0.32, bypass: 0.1, random_scale: 0.18, random_mean: 0.09, flatten: 0.05, reverse: 0.26}
+    rate: 0.3
+    shares:
+      scale: 0.1
+      bypass: 0.02
+      random_scale: 0.04
+      random_mean: 0.02
+      flatten: 0.01
+      reverse: 0.07
+      curve: 0.14
+      appliances: 0.08
+      noise: 0.06
+      hours: 0.11
+      spells: 0.11
+      gradual: 0.07
+      moved: 0.05
+      smoothed: 0.04
+      copied: 0.04
+      mixed: 0.04

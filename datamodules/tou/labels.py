@@ -3,15 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from datamodules.cases import recorded_events
 from datamodules.simulation.injection import AFTERMATH
 from datamodules.tables.model import CAUSES, Tables
 from datamodules.tou.history import past_sum
 
 
-def event_labels(tables: Tables) -> tuple[np.ndarray, np.ndarray]:
+def event_labels(tables: Tables, events: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """[meters, months]: 0 or the cause that starts in each month, and whether it follows soon after an event."""
-    events, times = recorded_events(tables), tables.series.times
+    times = tables.series.times
     # The calendar starts early, since an event before the first reading has an aftermath too.
     month = (events["month"].to_numpy().astype("datetime64[M]") - times[0]).astype(int) + AFTERMATH
     labels = np.zeros((len(tables.series.ids), len(times) + AFTERMATH), np.int8)

@@ -9,6 +9,7 @@ from pydantic import NonNegativeInt, PositiveFloat
 
 from datamodules.base import MeterDataModule
 from datamodules.batch import Batch
+from datamodules.cases import recorded_events
 from datamodules.errors import InputError
 from datamodules.features.history import Fall, History
 from datamodules.features.named import Features
@@ -98,8 +99,14 @@ class TouData(MeterDataModule[TouSettings]):
         series = train.tables.series
         return {"usual_steps": usual_steps(log_channels(complete(series.values)), series.times).tolist()}
 
+    def _labels(self, tables: Tables) -> tuple[np.ndarray, np.ndarray]:
+        """Format 1 studies took no events from inspections."""
+        return event_labels(
+            tables, tables.records("events") if self.settings.exam.rules == 1 else recorded_events(tables)
+        )
+
     def strata(self, tables: Tables) -> np.ndarray:
-        return event_labels(tables)[0]
+        return self._labels(tables)[0]
 
     def evaluable(self, tables: Tables) -> np.ndarray:
         """The same months whatever the features, so that all models can be compared."""
@@ -110,7 +117,7 @@ class TouData(MeterDataModule[TouSettings]):
         """A split before any injection, short histories included. Its tables hold its own meters, to its last month."""
         tables, mask = own_customers(*self.known_to(name))
         (labels, unsettled), read, evaluable = (
-            event_labels(tables),
+            self._labels(tables),
             was_read(tables.series.values),
             self.evaluable(tables),
         )
@@ -130,7 +137,7 @@ class TouData(MeterDataModule[TouSettings]):
         split = where(split, split.rows["evaluable"])
         if self._enough_events(split.rows):
             return split
-        quiet = event_labels(split.tables)[0].max(axis=1) == 0  # recorded events stay as they are
+        quiet = self._labels(split.tables)[0].max(axis=1) == 0  # recorded events stay as they are
         rng = np.random.default_rng([exam.seed, self.fold, SPLITS.index(name)])
         return with_events(
             split, quiet[split.rows["customer"]], without(exam, exam.unseen), self.settings.read.tariff, rng
@@ -171,7 +178,7 @@ class TouData(MeterDataModule[TouSettings]):
         return Samples.join(samples)
 
     def findings(self) -> list[str]:
-        labels, unsettled = event_labels(self.tables)
+        labels, unsettled = self._labels(self.tables)
         counts = ", ".join(f"{(labels == label).sum():,} {cause}" for label, cause in enumerate(CAUSES, 1))
         notes = [f"Recorded events: {counts}. The {unsettled.sum():,} months that follow them closely are left out."]
         for name in SPLITS[1 : 2 + self.has_test]:

@@ -33,6 +33,16 @@ def as_weeks(series: Series) -> np.ndarray:
     return whole_weeks(series).values.reshape(len(series.ids), -1, 7, SLOTS_PER_DAY)
 
 
+def is_hourly(weeks: np.ndarray) -> np.ndarray:
+    """[..., 7, 48] → [...]: whether each hour's energy was shared evenly between its half hours."""
+    return ~(np.abs(weeks[..., ::2] - weeks[..., 1::2]) > 0).any((-2, -1))
+
+
+def make_hourly(weeks: np.ndarray, chosen: np.ndarray) -> None:
+    """The `chosen` weeks, in place, as an hourly meter would report them."""
+    weeks[chosen] = ((weeks[chosen][..., ::2] + weeks[chosen][..., 1::2]) / 2).repeat(2, axis=-1)
+
+
 def fill_gaps(weeks: Tensor) -> Tensor:
     """[..., 7, 48]: a gap takes the mean of its half hour on the week's other days, or else the week's mean."""
     gappy = weeks.sum((-2, -1)).isnan()

@@ -31,28 +31,30 @@ def weekly_summaries(filled: np.ndarray, known: np.ndarray) -> Features:
     return Features(np.ascontiguousarray(summaries.swapaxes(0, 1)), names)
 
 
-def common_steps(summaries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def common_steps(summaries: np.ndarray, level: slice) -> tuple[np.ndarray, np.ndarray]:
     """Each week's change in level that customers share, [weeks, features], and how many showed it.
 
     Week on week, since thieves build up over a year but few start in any one week.
     """
-    steps = np.diff(summaries[:, :, LEVEL], axis=0, prepend=np.float32(np.nan))
+    steps = np.diff(summaries[:, :, level], axis=0, prepend=np.float32(np.nan))
     small = np.where(np.abs(steps) < 0.7, steps, np.nan)
     return np.nan_to_num(known_mean(small, axis=1)), (~np.isnan(steps[:, :, :1])).sum(1)
 
 
-def usual_season(summaries: np.ndarray, periods: pd.PeriodIndex) -> list[list[float]]:
+def usual_season(summaries: np.ndarray, periods: pd.PeriodIndex, level: slice = LEVEL) -> list[list[float]]:
     """`common_steps` by week of the year, for files with too few customers to show their own."""
-    steps = pd.DataFrame(common_steps(summaries)[0]).groupby(periods.week.to_numpy()).mean()
+    steps = pd.DataFrame(common_steps(summaries, level)[0]).groupby(periods.week.to_numpy()).mean()
     return steps.reindex(range(1, 54), fill_value=0).astype(float).round(4).to_numpy().tolist()
 
 
-def less_season(summaries: np.ndarray, periods: pd.PeriodIndex, usual: list[list[float]]) -> np.ndarray:
-    steps, neighbours = common_steps(summaries)
+def less_season(
+    summaries: np.ndarray, periods: pd.PeriodIndex, usual: list[list[float]], level: slice = LEVEL
+) -> np.ndarray:
+    steps, neighbours = common_steps(summaries, level)
     prior = np.array(usual)[periods.week.to_numpy() - 1]
     season = ((neighbours * steps + PRIOR_NEIGHBOURS * prior) / (neighbours + PRIOR_NEIGHBOURS)).cumsum(0)
     adjusted = summaries.copy()
-    adjusted[:, :, LEVEL] -= season[:, None].astype(np.float32)
+    adjusted[:, :, level] -= season[:, None].astype(np.float32)
     return adjusted
 
 

@@ -10,6 +10,8 @@ from torch import Tensor
 
 from datamodules.samples import Split
 from datamodules.tables.model import Tables
+from datamodules.weekly.generator.recording import record_families
+from datamodules.weekly.honest_changes import shuffled_seasons
 from datamodules.weekly.tampering import MODE_NAMES, Tampering, meter_resolution, plan_tampering, tamper
 
 LATE_JOINERS = 0.15
@@ -27,22 +29,23 @@ class Injector:
     def __init__(self, split: Split, weeks: Tensor, first_week: int = 0) -> None:
         self.first_week = first_week  # the rate of tampering holds from this week on
         self.weeks = weeks  # [customers, weeks, 7, 48]
+        self.order = np.broadcast_to(np.arange(weeks.shape[1]), weeks.shape[:2])  # each week's place in the calendar
         self.groups = pd.factorize(groups_of(split.tables), sort=True)[0]
         self.resolution = meter_resolution(split.tables.series.values[:, :, 0])
         self.confirmed = np.zeros(len(weeks), bool)
         self.confirmed[split.rows.loc[split.rows["confirmed"], "customer"]] = True
 
-    def some_customers(self, rows: pd.DataFrame, rng: np.random.Generator) -> tuple[Self, pd.DataFrame]:
+    def some_customers(
+        self, rows: pd.DataFrame, rng: np.random.Generator, most: int | None = None
+    ) -> tuple[Self, pd.DataFrame]:
         """At most MOST_HISTORIES, numbered anew, so that a draw of whole histories does not grow with the fleet."""
-        if len(self.weeks) <= MOST_HISTORIES:
+        most = min(most or MOST_HISTORIES, MOST_HISTORIES)
+        if len(self.weeks) <= most:
             return self, rows
-        chosen, fewer = np.sort(rng.choice(len(self.weeks), MOST_HISTORIES, replace=False)), copy(self)
+        chosen, fewer = np.sort(rng.choice(len(self.weeks), most, replace=False)), copy(self)
         fewer.weeks = self.weeks[torch.from_numpy(chosen)]
-        fewer.groups, fewer.resolution, fewer.confirmed = (
-            self.groups[chosen],
-            self.resolution[chosen],
-            self.confirmed[chosen],
-        )
+        for name in ("order", "groups", "resolution", "confirmed"):
+            setattr(fewer, name, getattr(self, name)[chosen])
         rows = rows[rows["customer"].isin(chosen)]
         return fewer, rows.assign(customer=np.searchsorted(chosen, rows["customer"]))
 
@@ -51,7 +54,9 @@ class Injector:
         step, factor = (torch.tensor(each).to(weeks)[..., None, None] for each in (self.resolution[customers], size))
         return weeks.mul_(factor / step).round_().mul_(step)
 
-    def varied(self, rows: pd.DataFrame, variation: float, rng: np.random.Generator) -> tuple[Self, pd.DataFrame]:
+    def varied(
+        self, rows: pd.DataFrame, variation: float, rng: np.random.Generator, shuffled: float = 0
+    ) -> tuple[Self, pd.DataFrame]:
         """Other honest histories from the same customers, since a model soon learns a few hundred by heart.
 
         Each home is resized, half the time the weeks run in reverse order, and some customers join late.
@@ -59,12 +64,15 @@ class Injector:
         customers, count = self.weeks.shape[:2]
         backwards = ~self.confirmed & (rng.random() < 0.5)
         order = np.where(backwards[:, None], np.arange(count)[::-1], np.arange(count))
+        if shuffled:
+            order = np.take_along_axis(order, shuffled_seasons(~self.confirmed, count, shuffled, rng), axis=1)
         joined = rng.integers(count, size=customers) * (rng.random(customers) < LATE_JOINERS)
         size = np.where(np.arange(count) < joined[:, None], np.nan, rng.lognormal(0, variation, (customers, 1)))
 
         varied, everyone = copy(self), np.arange(customers)[:, None]
         varied.weeks = self._resized(self.weeks[torch.from_numpy(everyone), torch.from_numpy(order)], everyone, size)
-        rows = rows.assign(period=order[rows["customer"], rows["period"]])
+        varied.order = order
+        rows = rows.assign(period=order.argsort()[rows["customer"], rows["period"]])
         return varied, rows[rows["period"] >= joined[rows["customer"]]]
 
     def _inject(
@@ -82,9 +90,14 @@ class Injector:
             size = rng.lognormal(0, variation, len(honest))
             honest = self._resized(honest, index[0], size).roll(int(rng.integers(7)), dims=1)
         recorded = tamper(honest, mode[index], strength[index], self.resolution[index[0]], tampering.ranges, rng)
+        faint = np.zeros(mode.shape, bool)
+        faint[index] = record_families(
+            recorded, index, MODE_NAMES[mode], self.weeks, self.resolution, tampering.kinds, rng
+        )
         row_mode = np.where(rows["confirmed"], len(MODE_NAMES), mode[rows["customer"], rows["period"]])
         names = pd.Categorical.from_codes(row_mode, [*MODE_NAMES, "confirmed"])
-        return recorded, rows.assign(label=(row_mode > 0).astype(int), mode=names).reset_index(drop=True)
+        rows = rows.assign(label=(row_mode > 0).astype(int), mode=names, faint=faint[rows["customer"], rows["period"]])
+        return recorded, rows.reset_index(drop=True)
 
     def single_weeks(
         self, rows: pd.DataFrame, tampering: Tampering, variation: float, rng: np.random.Generator

@@ -19,18 +19,24 @@ from datamodules.samples import Samples, Split, own_customers, rows_of
 from datamodules.settings import DataSettings, ExamSettings
 from datamodules.splits import SPLITS
 from datamodules.tables.model import Tables
-from datamodules.weekly.calendar import SLOTS_PER_WEEK, as_weeks, week_periods, whole_weeks
+from datamodules.unseen import only, unseen_rng, without
+from datamodules.weekly.calendar import SLOTS_PER_WEEK, as_weeks, is_hourly, make_hourly, week_periods, whole_weeks
 from datamodules.weekly.explanations import shape_signs
+from datamodules.weekly.history import training_histories, usual_levels
+from datamodules.weekly.honest_changes import HonestChanges, change_homes, coarsen_meters
 from datamodules.weekly.injector import Injector, groups_of
-from datamodules.weekly.tampering import Tampering
+from datamodules.weekly.tampering import Kind, Tampering
 from datamodules.weekly.task import TASK
 from datamodules.weekly.views import HISTORY_VIEWS, WEEK_VIEWS, fit_view
+
+FEWEST_HISTORIES = 20  # in a draw, however small `epoch_size` is
 
 
 class WeeklyExam(ExamSettings, Tampering):
     min_coverage: float = Field(gt=0, le=1)
     horizon_days: PositiveInt
-    training_only = (*Tampering.model_fields, "horizon_days")
+    unseen: tuple[Kind, ...] = ()
+    training_only = (*Tampering.model_fields, "horizon_days", "unseen")
 
 
 class WeeklySettings(DataSettings):
@@ -38,8 +44,9 @@ class WeeklySettings(DataSettings):
     tampering: Tampering
     trusted_weight: PositiveFloat
     variation: float = Field(ge=0, le=2)
-    features: Literal["paper", "hand", "long_term", "context"]
-    training_only = ("tampering", "trusted_weight", "variation")
+    honest_changes: HonestChanges = HonestChanges()
+    features: Literal["paper", "hand", "long_term", "context", "history"]
+    training_only = ("tampering", "trusted_weight", "variation", "honest_changes")
 
 
 class WeeklyData(MeterDataModule[WeeklySettings]):
@@ -96,34 +103,67 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
         if name == "train" or split.rows.empty:
             return split
         rng = np.random.default_rng([exam.seed, self.fold, SPLITS.index(name)])
-        first_week = int(self.known_to(name)[1].any(axis=0).argmax()) if exam.rules > 1 else 0
-        weeks, rows = Injector(split, self._weeks(split.tables).cpu(), first_week).whole_histories(
-            split.rows, exam, rng
-        )
+        return self._tampered(name, split, without(exam, exam.unseen), rng)
+
+    @property
+    def unseen_kinds(self) -> tuple[str, ...]:
+        return self.settings.exam.unseen
+
+    def make_unseen_split(self, name: str) -> Split:
+        exam, rng = self.settings.exam, unseen_rng(self.settings.exam.seed, self.fold, name)
+        split = self._tampered(name, self.recorded_split(name), only(exam, exam.unseen), rng)
+        rows = split.rows[~split.rows["confirmed"]]
+        return Split(split.tables, rows.assign(kind=rows["mode"]).reset_index(drop=True))
+
+    def _tampered(self, name: str, split: Split, tampering: Tampering, rng: np.random.Generator) -> Split:
+        first_week = int(self.known_to(name)[1].any(axis=0).argmax()) if self.settings.exam.rules > 1 else 0
+        injector = Injector(split, self._weeks(split.tables).cpu(), first_week)
+        weeks, rows = injector.whole_histories(split.rows, tampering, rng)
         series = replace(split.tables.series, values=weeks.reshape(len(weeks), -1, 1).numpy())
-        return Split(replace(split.tables, series=series), rows)
+        return Split(replace(split.tables, series=series), rows[~rows["faint"]].reset_index(drop=True))
 
     def draw_training(self, rng: np.random.Generator) -> Samples:
         split, settings = self.split("train"), self.settings
         injector = self.prepared("injector", lambda: Injector(split, self._weeks(split.tables)), self.device)
-        rows = split.rows
+        rows, tampering = split.rows, without(settings.tampering, self.unseen_kinds)
+        if settings.features == "history":
+            return self._draw_histories(injector, tampering, rng)
         if settings.features in HISTORY_VIEWS:
             injector, rows = injector.some_customers(rows, rng)
         if settings.epoch_size is not None and settings.epoch_size < len(rows):
             rows = rows.iloc[np.sort(rng.choice(len(rows), settings.epoch_size, replace=False))]
         if settings.features in WEEK_VIEWS:
-            weeks, rows = injector.single_weeks(rows, settings.tampering, settings.variation, rng)
+            weeks, rows = injector.single_weeks(rows, tampering, settings.variation, rng)
             inputs = WEEK_VIEWS[settings.features](weeks)
         else:
             injector, rows = injector.varied(rows, settings.variation, rng)
-            weeks, rows = injector.whole_histories(rows, settings.tampering, rng)
+            weeks, rows = injector.whole_histories(rows, tampering, rng)
             inputs = self._view(weeks, self.periods(split.tables), rows)
-        weight = np.where(rows["trusted"] & (rows["label"] == 0), settings.trusted_weight, 1.0)
-        return Samples(rows.assign(weight=weight), inputs)
+        samples = Samples(self._weighted(rows), inputs)
+        return samples.take(np.flatnonzero(~rows["faint"])) if rows["faint"].any() else samples
+
+    def _weighted(self, rows: pd.DataFrame, if_honest: np.ndarray | float = 1.0) -> pd.DataFrame:
+        if_honest = if_honest * np.where(rows["trusted"], self.settings.trusted_weight, 1.0)
+        return rows.assign(weight=np.where(rows["label"] == 0, if_honest, ~rows["faint"]))
+
+    def _draw_histories(self, injector: Injector, tampering: Tampering, rng: np.random.Generator) -> Samples:
+        split, settings, changes = self.split("train"), self.settings, self.settings.honest_changes
+        most = settings.epoch_size and max(settings.epoch_size // injector.weeks.shape[1], FEWEST_HISTORIES)
+        injector, rows = injector.some_customers(split.rows, rng, most)
+        injector, rows = injector.varied(rows, settings.variation, rng, changes.other_season)
+        injector.weeks = injector.weeks.cpu()
+        hourly = is_hourly(injector.weeks.numpy())
+        change_homes(injector.weeks.numpy(), injector.resolution, ~injector.confirmed, changes, rng)
+        weeks, rows = injector.whole_histories(rows, tampering, rng)
+        make_hourly(weeks.numpy(), hourly)  # or a change within the hour would give itself away
+        if_honest = coarsen_meters(weeks.numpy(), changes, rng)[rows["customer"], rows["period"]]
+        season = usual_levels(self.encoders["season"], self.periods(split.tables))[injector.order]
+        return training_histories(weeks, season, self._weighted(rows, if_honest))
 
     def findings(self) -> list[str]:
         scorable, gaps = self.scorable(self.tables), np.isnan(as_weeks(self.tables.series)).sum(axis=(2, 3))
-        shares = ", ".join(f"{mode} {share:.2f}" for mode, share in self.settings.tampering.shares.items() if share)
+        trained = without(self.settings.tampering, self.unseen_kinds)
+        shares = ", ".join(f"{mode} {share:.2f}" for mode, share in trained.shares.items() if share)
         rates = " and ".join(
             f"{self.split(name).rows.query('not confirmed')['label'].mean():.0%} of the {name} split's weeks"
             for name in SPLITS[1 : 2 + self.has_test]

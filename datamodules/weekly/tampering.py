@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import torch
@@ -12,8 +12,11 @@ from torch import Tensor
 from datamodules.settings import Settings, Share
 from datamodules.splits import shuffled_positions
 from datamodules.tables.model import SLOTS_PER_DAY
+from datamodules.weekly.generator.families import Family
 
 Mode = Literal["scale", "bypass", "random_scale", "random_mean", "flatten", "reverse", "clip", "offset"]
+Kind = Literal[Mode, Family]
+KINDS = get_args(Kind)
 
 
 class Ranges(Settings):
@@ -28,16 +31,20 @@ class Ranges(Settings):
 class Tampering(Settings):
     schedule: Literal["episodes", "weeks"]
     rate: Share
-    shares: dict[Mode, NonNegativeFloat]
+    shares: dict[Kind, NonNegativeFloat]
     ranges: Ranges
 
     @field_validator("shares")
     @classmethod
-    def _normalised(cls, shares: dict[Mode, float]) -> dict[Mode, float]:
+    def _normalised(cls, shares: dict[Kind, float]) -> dict[Kind, float]:
         total = sum(shares.values())
         if total == 0:
             raise ValueError("at least one mode needs a share above 0")
         return {mode: share / total for mode, share in shares.items()}
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind, share in self.shares.items() if share]
 
 
 @dataclass(frozen=True)
@@ -86,7 +93,7 @@ MODES: dict[Mode, Callable[[Attack], Tensor]] = {
     "clip": lambda attack: torch.minimum(attack.days, attack.level(attack.ranges.clip)),
     "offset": lambda attack: (attack.days - attack.level(attack.ranges.offset)).clamp(min=0),
 }
-MODE_NAMES = np.array(["honest", *MODES])
+MODE_NAMES = np.array(["honest", *KINDS])
 
 
 def plan_tampering(
@@ -106,7 +113,7 @@ def plan_tampering(
         chosen_share = min(1.0, tampering.rate / (0.5 + 0.5 * first_week / weeks))
         latest_start = min(weeks, first_week + honest_weeks + (honest_weeks * (honest_weeks + 2 * first_week)) ** 0.5)
         started = np.arange(weeks) + 0.5 >= rng.random(position.shape) * latest_start
-    ends = chosen_share * np.cumsum([tampering.shares.get(mode, 0) for mode in MODES])
+    ends = chosen_share * np.cumsum([tampering.shares.get(mode, 0) for mode in KINDS])
     mode = (np.searchsorted(ends, position, side="right") + 1) % len(MODE_NAMES)
     return mode * started, np.broadcast_to(rng.random(position.shape, np.float32), shape)
 

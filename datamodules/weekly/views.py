@@ -13,6 +13,7 @@ from datamodules.samples import Inputs
 from datamodules.weekly.calendar import fill_gaps
 from datamodules.weekly.context import FEWEST_READINGS, context_features, less_season, usual_season, weekly_summaries
 from datamodules.weekly.hand_features import hand_features
+from datamodules.weekly.history import history_inputs, history_season
 from datamodules.weekly.long_term import long_term
 
 
@@ -37,8 +38,11 @@ WEEK_VIEWS: dict[str, Callable[[Tensor], Batch]] = {
 HISTORY_VIEWS: dict[str, Callable[[Tensor, pd.PeriodIndex, tuple[Tensor, ...], dict[str, Any]], Batch]] = {
     "long_term": long_term,
     "context": _context,
+    "history": history_inputs,
 }
 
 
 def fit_view(view: str, weeks: Tensor, periods: pd.PeriodIndex) -> dict[str, Any]:
+    if view == "history":
+        return {"season": history_season(weeks, periods)}
     return {"season": usual_season(_summaries(weeks).values, periods)} if view == "context" else {}

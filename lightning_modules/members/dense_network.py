@@ -27,10 +27,11 @@ class DenseNetwork(ModuleEstimator):
         passes: PositiveInt = 5,
         weight_decay: NonNegativeFloat = 0.1,
         bfloat16: bool = False,
+        muon: bool = False,
     ) -> None:
         super().__init__()
         require_one_cause(self, spec)
-        self.passes, self.weight_decay, self.may_round = passes, weight_decay, bfloat16
+        self.passes, self.weight_decay, self.may_round, self.muon = passes, weight_decay, bfloat16, muon
         self.standardise = Standardise(spec.size)
         self.layers = nn.Sequential(
             nn.Linear(spec.size, width), nn.GELU(), Dropout(0.1), nn.Linear(width, 64), nn.GELU(), nn.Linear(64, 1)
@@ -44,13 +45,14 @@ class DenseNetwork(ModuleEstimator):
         label, weight = torch.from_numpy(samples["label"]).float(), torch.from_numpy(samples["weight"])
         fit_standardisers(self, {"features": features}, self._logits)
         scaled = torch.cat([asinh(self.standardise(block)) for block in features.split(BATCH_SIZE)])
-        batches = [rows for _ in range(self.passes) for rows in torch.randperm(len(label)).split(BATCH_SIZE)]
+        size = BATCH_SIZE * (3 if self.muon else 1)  # each of its steps costs more
+        batches = [rows for _ in range(self.passes) for rows in torch.randperm(len(label)).split(size)]
 
         def loss(rows: Tensor) -> Tensor:
             logits = self.layers(scaled.index_select(0, rows))[:, 0]
             return functional.binary_cross_entropy_with_logits(logits, label[rows], weight[rows])
 
-        train_one_cycle(self.layers, batches, loss, self.weight_decay, bfloat16=self.may_round)
+        train_one_cycle(self.layers, batches, loss, self.weight_decay, bfloat16=self.may_round, muon=self.muon)
         return {}
 
     def predict(self, samples: Arrays) -> np.ndarray:

@@ -14,6 +14,7 @@ from tests.core.test_evaluation_rules import TASKS, data_for, ids
 
 # A kind that training has by default, the training rows' column that names it, and the key of its share.
 KINDS = {
+    "weekly": ("bypass", "mode", "data.tampering.shares.bypass"),
     "tou": ("shunt", "kind", "data.injection.shares.shunt"),
 }
 every_task = pytest.mark.parametrize("task", KINDS)

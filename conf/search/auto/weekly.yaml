@@ -16,8 +16,8 @@ hydra:
       - {model: wide_deep, experiment: none}
       - {model: lstm_wnn, experiment: none}
     params:
-      model: choice(blend, lightgbm, hierarchical_nn, svm, os_elm, decision_tree, fuzzy, wide_deep, lstm_wnn)
-      model=blend: {search: best_weekly}
+      model: choice(change_blend, lightgbm, hierarchical_nn, svm, os_elm, decision_tree, fuzzy, wide_deep, lstm_wnn)
+      model=change_blend: {search: best_weekly}
       model=lightgbm: {search: lightgbm, experiment: none}
       model=hierarchical_nn: {search: hierarchical_nn, experiment: none}
       model=svm: {search: svm, experiment: none}
