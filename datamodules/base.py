@@ -147,6 +147,10 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
         """Where validation's labels miss most thieves: all customers as recorded, and thieves injected among them."""
         return None
 
+    def data_metrics(self) -> dict[str, float]:
+        """Metrics of the data itself, which no model changes, for a finished run's headline."""
+        return {}
+
     def findings(self) -> list[str]:
         """What a reader of the report should know about this data."""
         return []

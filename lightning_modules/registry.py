@@ -11,6 +11,7 @@ Block = dict[str, Any]  # `_target_`, which is a registered name or an import pa
 REGISTERED = {
     name: f"lightning_modules.{path}"
     for name, path in {
+        "bagged_ensemble": "bagged_ensemble.BaggedEnsemble",
         "boosted_trees": "boosted_trees.BoostedTrees",
         "cause_networks": "members.causes.CauseNetworks",
         "cause_trees": "members.causes.CauseTrees",
@@ -28,6 +29,7 @@ REGISTERED = {
         "multi_column": "multi_column.MultiColumn",
         "os_elm": "baselines.os_elm.OsElm",
         "scikit_learn": "scikit_learn.ScikitLearn",
+        "stopped_trees": "members.stopped_trees.StoppedTrees",
         "svm": "baselines.svm.Svm",
         "wide_deep": "baselines.wide_deep.WideDeep",
     }.items()

@@ -11,6 +11,7 @@ BUILT_IN = (
     "datamodules.weekly.task:TASK",
     "datamodules.monthly.task:TASK",
     "datamodules.tou.task:TASK",
+    "datamodules.billing.task:TASK",
     "datamodules.labelled.task:TASK",
 )
 

@@ -16,7 +16,7 @@ from datamodules.tables.spec import TableSpec
 LOOK_BACK = {"D": 365, "M": 24, "bills": 60}
 BASELINE = {"D": 60, "M": 6, "bills": 12}
 CLOSED_AFTER = {"D": 180, "M": 6, "bills": 18}  # without a reading
-SHORTEST = {"D": 5, "M": 1}
+SHORTEST = {"D": 5, "M": 1, "bills": 6}
 CLEAR_FALL = 0.15  # a smaller fall dates nothing
 HIDDEN_SHARE = 0.3  # of true use, assumed stolen where no fall shows how much is
 
@@ -27,6 +27,18 @@ def imported_kwh(tables: Tables, spec: TableSpec) -> np.ndarray:
         return tables.series.values[:, :, spec.channels.index("kwh")]
     values = tables.series.values[:, :, [name.startswith("import") for name in spec.channels]]
     return known_mean(values, 2) * (~np.isnan(values)).sum(2)
+
+
+def _back_billed(tables: Tables) -> np.ndarray:
+    """[customers, months]: those of a bill that holds a catch. It charges for years, and the next looks like a fall."""
+    cases, bills, times = tables.records("cases"), tables.side["bills"], tables.series.times
+    bills = bills.loc[bills["customer_id"].isin(cases["customer_id"]), ["customer_id", "start_date", "date"]]
+    both = bills.astype({"customer_id": "str"}).merge(cases, on="customer_id", suffixes=("", "_case"))
+    both = both[(both["start_date"] <= both["date_case"]) & (both["date_case"] <= both["date"])]
+    first, last = (both[name].to_numpy().astype(times.dtype)[:, None] for name in ("start_date", "date"))
+    found = np.zeros((len(tables.series.ids), len(times)), bool)
+    np.logical_or.at(found, both["customer"].to_numpy(), (first <= times) & (times <= last))
+    return found
 
 
 class Usage:
@@ -41,6 +53,8 @@ class Usage:
         self.kwh, self.area = np.ascontiguousarray(kwh.T.clip(0), np.float32), area_codes(tables)[0]
         self.cadence = "bills" if "bills" in tables.side else self.unit
         self.closed_after = CLOSED_AFTER[self.cadence]
+        if self.cadence == "bills" and "cases" in tables.side:
+            self.kwh[_back_billed(tables).T] = np.nan
 
     def position(self, day: np.ndarray | np.datetime64) -> np.ndarray:
         return np.searchsorted(self.times, day.astype(self.times.dtype))
@@ -83,7 +97,7 @@ class Fall:
     ) -> None:
         self.history, self.area = history, history.area[customers]
         self.kwh, own, shared = (each[:, customers] for each in (history.kwh, *history.log_use))
-        end, reach, shortest = len(own), BASELINE[history.usage.cadence], SHORTEST[history.unit]
+        end, reach, shortest = len(own), BASELINE[history.usage.cadence], SHORTEST[history.usage.cadence]
         if np.any(since):
             self.kwh, own, shared = np.where(np.arange(end)[:, None] >= since, [self.kwh, own, shared], np.nan)
         if at is None:

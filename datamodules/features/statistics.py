@@ -30,6 +30,10 @@ def centred(values: np.ndarray) -> np.ndarray:
     return values - mean(values)[..., None]
 
 
+def steps(values: np.ndarray) -> np.ndarray:
+    return np.diff(values, axis=1, prepend=np.float32(np.nan))
+
+
 def spread(values: np.ndarray) -> np.ndarray:
     return np.sqrt(mean(np.square(centred(values))))
 

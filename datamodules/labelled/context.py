@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from datamodules.features.named import Columns
-from datamodules.features.statistics import centred, correlation, mean, spread, stretch_means
-from datamodules.labelled.features import in_blocks, relative_use, steps
+from datamodules.features.statistics import centred, correlation, mean, spread, steps, stretch_means
+from datamodules.labelled.features import in_blocks, relative_use
 
 STRETCHES = 48  # a longer series is averaged down to this many values
 PATTERNS = 10

@@ -13,6 +13,7 @@ from datamodules.features.statistics import (
     ratio,
     run_lengths,
     spread,
+    steps,
     stretch_means,
 )
 
@@ -36,10 +37,6 @@ def relative_use(kwh: np.ndarray) -> np.ndarray:
     """`log_use`, less the customer's median."""
     used = log_use(kwh)
     return used - quantiles(used, (0.5,))
-
-
-def steps(values: np.ndarray) -> np.ndarray:
-    return np.diff(values, axis=1, prepend=np.float32(np.nan))
 
 
 def _movement(log_load: np.ndarray, cycle: int) -> Columns:

@@ -9,17 +9,25 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from datamodules.base import MeterDataModule
 from datamodules.batch import Batch
 from datamodules.errors import InputError
-from datamodules.features.named import Features
+from datamodules.features.named import Columns, Features
+from datamodules.features.statistics import mean
 from datamodules.labelled.attributes import attribute_features, fit_attributes
 from datamodules.labelled.context import context_features, fit_population
-from datamodules.labelled.features import hand_features, in_blocks
-from datamodules.labelled.shortcuts import find_shortcuts
+from datamodules.labelled.customers import VISITS, CustomerData, CustomerSettings, without
+from datamodules.labelled.features import hand_features, in_blocks, log_use
+from datamodules.labelled.groups import (
+    category_columns,
+    category_groups,
+    fit_group_means,
+    fit_theft_rates,
+    group_means,
+    theft_rates,
+)
 from datamodules.labelled.task import TASK
-from datamodules.samples import Inputs, Split, rows_of
-from datamodules.settings import DataSettings
+from datamodules.labelled.traces import traces_in_use
+from datamodules.samples import Inputs, Split
 from datamodules.tables.model import Tables
 
 SHORTFALL = 0.1  # a series to score may be shorter than the model's by this share: a month of 28 days, say
@@ -42,14 +50,14 @@ def has_readings(kwh: np.ndarray) -> np.ndarray:
     return ~np.isnan(kwh).all(axis=1)
 
 
-class LabelledSettings(DataSettings):
+class LabelledSettings(CustomerSettings):
     split: Literal["customer"]
-    features: Literal["paper", "hand", "context"]
+    features: Literal["paper", "hand", "context", "peers"]
     window: int | None = Field(ge=2)
     training_only = ("window",)
 
 
-class LabelledData(MeterDataModule[LabelledSettings]):
+class LabelledData(CustomerData[LabelledSettings]):
     task = TASK
     settings_type = LabelledSettings
 
@@ -66,12 +74,19 @@ class LabelledData(MeterDataModule[LabelledSettings]):
     def fit_encoders(self, train: Split) -> dict[str, Any]:
         tables, customers = train.tables, train.rows["customer"]
         kwh = tables.series.values[customers, -(self.settings.window or len(tables.series.times)) :, 0]
-        encoders = {
+        attributes = tables.attributes().iloc[customers]
+        encoders: dict[str, Any] = {
             "unit": cadence_of(tables).unit,
             "length": kwh.shape[1],
-            "attributes": fit_attributes(tables.attributes().iloc[customers]),
+            "attributes": fit_attributes(attributes),
         }
-        return encoders | ({"population": fit_population(kwh)} if self.settings.features == "context" else {})
+        if self.settings.features in ("context", "peers"):
+            encoders["population"] = fit_population(kwh)
+        if self.settings.features == "peers":
+            groups = category_groups(attributes, names := category_columns(attributes, encoders["attributes"]))
+            encoders["levels"] = {name: fit_group_means(groups[name], mean(log_use(kwh))) for name in names}
+            encoders["rates"] = fit_theft_rates(groups, train.rows)
+        return encoders
 
     def _window(self, tables: Tables) -> np.ndarray:
         """[customers, times]: the latest readings, no more of them than the model was trained on."""
@@ -94,43 +109,45 @@ class LabelledData(MeterDataModule[LabelledSettings]):
             arrays = {cadence.input_name: kwh[:, None]}
         else:
             arrays = {"features": in_blocks(partial(hand_features, cycle=cadence.cycle), kwh)}
-        if view == "context":
+        if view in ("context", "peers"):
             arrays["context"] = in_blocks(partial(context_features, population=self.encoders["population"]), kwh)
+        attributes = tables.attributes().iloc[rows["customer"]]
         if columns := self.encoders["attributes"]:
-            arrays["table"] = attribute_features(tables.attributes().iloc[rows["customer"]], columns)
+            arrays["table"] = attribute_features(attributes, columns)
+        if levels := self.encoders.get("levels"):
+            groups, level = category_groups(attributes, list(levels)), mean(log_use(kwh))
+            arrays["peers"] = Features.of({name: level - group_means(groups[name], levels[name]) for name in levels})
+            arrays["rates"] = Features.of(theft_rates(groups, self.encoders["rates"], rows))
         return Inputs(**arrays)
 
-    def strata(self, tables: Tables) -> np.ndarray:
-        """[customers, 1]: 1, 0, or -1 for a customer who has no label or no readings."""
-        attributes = tables.attributes()
-        if "label" not in attributes or attributes["label"].isna().all():
-            raise InputError(
-                f"{self.settings.path or 'The data'} has no labels. Add a column named label: 1 for a thief, else 0."
-            )
-        usable = has_readings(tables.series.values[:, :, 0])
-        return attributes["label"].where(usable).fillna(-1).to_numpy(int)[:, None]
+    def has_history(self, tables: Tables) -> np.ndarray:
+        return has_readings(tables.series.values[:, :, 0])
 
-    def make_split(self, name: str) -> Split:
-        (tables, mask), labels = self.known_to(name), self.strata(self.tables)
-        # The records of visits are where such labels come from. A list would hold those customers back.
-        side = {table: rows for table, rows in tables.side.items() if table not in ("cases", "inspections", "events")}
-        return Split(replace(tables, side=side), rows_of(mask & (labels >= 0), label=labels))
+    def ending_at(self, split: Split, ends: np.ndarray) -> Split:
+        """Each series is moved to end where the calendar does, as a series that is scored would."""
+        series, customers = split.tables.series, split.rows["customer"].to_numpy()
+        length, values = len(series.times), series.values.copy()
+        for end in np.unique(ends):
+            own = customers[ends == end]
+            values[own] = np.nan
+            values[own, length - end - 1 :] = series.values[own, : end + 1]
+        kept = (~np.isnan(values[customers, :, 0])).sum(axis=1) >= 2
+        # The records' dates no longer fit the moved series.
+        tables = without(replace(split.tables, series=replace(series, values=values)), (*VISITS, "account_events"))
+        return Split(tables, split.rows[kept].reset_index(drop=True))
 
-    def shortcuts(self) -> pd.DataFrame:
-        return self.prepared("shortcuts", lambda: find_shortcuts(self.tables, self.split("train").rows))
+    def likely_traces(self, split: Split) -> dict[str, np.ndarray]:
+        def ends(kwh: np.ndarray) -> Columns:
+            found = traces_in_use(kwh).items()
+            return {kind: np.where(shows.any(1), shows.argmax(1) - 1, np.nan) for kind, shows in found}
+
+        traces = in_blocks(ends, split.tables.series.values[split.rows["customer"], :, 0])
+        return dict(zip(traces.names, traces.values.T, strict=True))
 
     def findings(self) -> list[str]:
-        labels, columns = self.strata(self.tables), ", ".join(self.encoders["attributes"]) or "none"
-        notes = [
-            f"{(labels == 1).sum():,} of {(labels >= 0).sum():,} labelled customers are thieves. "
-            "If a thief who was never caught is labelled honest, precision is a lower bound.",
+        columns = ", ".join(self.encoders["attributes"]) or "none"
+        return [
+            *super().findings(),
             f"The model reads the last {self.encoders['length']:,} {self.encoders['unit']}. Attributes: {columns}.",
             f"{np.isnan(self.tables.series.values).mean():.1%} of the readings are missing.",
-        ]
-        if left_out := (labels < 0).sum():
-            notes.append(f"{left_out:,} customers have no label or no readings, and were left out.")
-        return notes + [
-            f"{source} alone can predict the label, with AUROC {auroc:.2f}. {advice}"
-            for source, auroc, advice in self.shortcuts().itertuples(index=False)
-            if advice
         ]

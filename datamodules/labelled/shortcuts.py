@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from datamodules.features.statistics import stretch_means
 from datamodules.labelled.attributes import attribute_features, fit_attributes
 from datamodules.tables.model import Tables
+from datamodules.tables.spec import TableSpec
 
 FOLDS = 3
 ROW_ORDER, MISSING, ZEROS = "Row order", "Missing readings", "Zero readings"
@@ -28,7 +29,7 @@ def _auroc_alone(features: np.ndarray, labels: np.ndarray) -> float:
     return roc_auc_score(labels, cross_val_predict(tree, features, labels, cv=folds, method="predict_proba")[:, 1])
 
 
-def find_shortcuts(tables: Tables, rows: pd.DataFrame) -> pd.DataFrame:
+def find_shortcuts(tables: Tables, rows: pd.DataFrame, spec: TableSpec) -> pd.DataFrame:
     """Each `source`, the cross-validated `auroc` of a small tree that sees nothing else, and any `advice`."""
     labels, attributes = rows["label"].to_numpy(), tables.attributes().iloc[rows["customer"]]
     thieves, honest = labels.sum(), len(labels) - labels.sum()
@@ -36,7 +37,8 @@ def find_shortcuts(tables: Tables, rows: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(columns=["source", "auroc", "advice"])
     kwh = tables.series.values[rows["customer"], :, 0]
     sources = {ROW_ORDER: attributes[["file_row"]].to_numpy()} if "file_row" in attributes else {}
-    for name, mask in ((MISSING, np.isnan(kwh)), (ZEROS, kwh == 0)):
+    # Bills' months run on beyond the histories' ends.
+    for name, mask in () if spec.keeps_bills else ((MISSING, np.isnan(kwh)), (ZEROS, kwh == 0)):
         sources[name] = np.column_stack([mask.mean(1), stretch_means(mask, 8)])
     for name, encoder in fit_attributes(attributes).items():
         sources[f"Column {name}"] = attribute_features(attributes, {name: encoder}).values

@@ -32,6 +32,7 @@ Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, pd.DataFrame]
 
 SIMULATED = "SIMULATED.txt"  # marks a folder of simulated data
 _UNNAMED = ""  # readings that no file or sheet name assigns to a table
+_READINGS = tuple(name for name in MAIN_TABLES if name != "bills")  # tables that leave no room for unnamed readings
 _OUR_SHEETS = ("Not listed", "Not scored", "About")  # beside a suspect list
 _TELLING_COLUMNS = {
     "line_loss": ("area_id", "supplied_kwh"),
@@ -48,11 +49,12 @@ class Catalog:
     sheets: dict[str, list[Sheet]] = field(default_factory=dict)  # by table
     simulated: bool = False
     notes: Notes = field(default_factory=Notes)
+    beside_bills: list[Sheet] = field(default_factory=list)  # not read
 
     @property
     def mains(self) -> tuple[str, ...]:
         """The tables of readings, finest first."""
-        return tuple(name for name in (*MAIN_TABLES, _UNNAMED) if name in self.sheets)
+        return tuple(name for name in (*_READINGS, _UNNAMED, "bills") if name in self.sheets)
 
     def name_of(self, sheet: Sheet) -> str:
         """Its place within the source."""
@@ -68,6 +70,11 @@ class Catalog:
             f"{self.where} holds no meter readings: {found}. Give the folder that holds all the tables, or name the "
             f"file with {option(f'files.{own}=NAME')}."
         )
+
+
+def has_indexes(header: Header) -> bool:
+    """Whether the columns alone show that the rows are bills. A sheet of ids, dates and kWh may hold any readings."""
+    return "reading_end" in header
 
 
 def _table_called(name: str) -> str | None:
@@ -90,7 +97,11 @@ def _table_of_file(path: PurePath, files: Mapping[str, tuple[str, ...]]) -> str 
 
 
 def _table_of_columns(header: Header) -> str | None:
-    if holds_readings(header) or sum(bool(month_called(name)) for name in header.names if name.isalpha()) > 2:
+    if (
+        holds_readings(header)
+        or has_indexes(header)
+        or sum(bool(month_called(name)) for name in header.names if name.isalpha()) > 2
+    ):
         return _UNNAMED
     tables = [table for table, columns in _TELLING_COLUMNS.items() if all(column in header for column in columns)]
     if len(tables) == 1:
@@ -104,7 +115,7 @@ def _table_of_columns(header: Header) -> str | None:
 
 def _could_be(table: str, header: Header) -> bool:
     if table not in SIDE_TABLES:
-        return holds_readings(header)
+        return holds_readings(header) or has_indexes(header)
     needed = _TELLING_COLUMNS.get(table) or list(SIDE_TABLES[table])[: 1 + (table == "cases")]
     return all(column in header for column in needed)
 
@@ -159,14 +170,29 @@ def _named(file: File, sheets: list[Sheet], options: ReadOptions) -> str | None:
     return _table_of_file(file.path, fitting)
 
 
+def _gather_bills(catalog: Catalog) -> None:
+    """Unnamed sheets are more bills, or other readings, or else no table."""
+    unnamed = catalog.sheets.get(_UNNAMED, [])
+    bills = catalog.sheets.get("bills", []) + [sheet for sheet in unnamed if has_indexes(sheet.header)]
+    if not bills:
+        return
+    headers = [sheet.header.names for sheet in bills]
+    for sheet in catalog.sheets.pop(_UNNAMED, []):
+        if sheet.header.names in headers or holds_readings(sheet.header):
+            catalog.sheets.setdefault("bills" if sheet.header.names in headers else _UNNAMED, []).append(sheet)
+        else:
+            catalog.beside_bills.append(sheet)
+
+
 def _add_files(catalog: Catalog, files: list[File], options: ReadOptions) -> None:
-    has_main = any(_table_of_file(file.path, options.files) in MAIN_TABLES for file in files)
+    named = {_table_of_file(file.path, options.files) for file in files}
+    has_main = not named.isdisjoint(_READINGS)
     unread_files, unread_sheets = [], []
     for file in files:
         try:
             found = _sheets(file, options)
         except InputError:
-            if _table_of_file(file.path, options.files) or not has_main:
+            if _table_of_file(file.path, options.files) or named.isdisjoint(MAIN_TABLES):
                 raise
             found = []
         name, our_list = _named(file, found, options), any(is_suspect_list(sheet.header) for sheet in found)
@@ -179,7 +205,9 @@ def _add_files(catalog: Catalog, files: list[File], options: ReadOptions) -> Non
             unread_sheets += [sheet for sheet in found if all(sheet is not other for _, other in used)]
         else:
             unread_files.append(str(file.path))
-    if len(catalog.mains) > 1:
+    _gather_bills(catalog)
+    unread_files += map(catalog.name_of, catalog.beside_bills)
+    if catalog.sheets.keys() & set(_READINGS):
         unread_sheets += catalog.sheets.pop(_UNNAMED, [])
     headers = [sheet.header for sheets in catalog.sheets.values() for sheet in sheets]
     typed = [column for column in options.columns if not options.is_saved(f"columns.{column}")]

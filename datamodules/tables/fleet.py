@@ -1,6 +1,7 @@
 """A fleet in parts that each fit in memory."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
 from typing import IO
@@ -10,6 +11,8 @@ import pandas as pd
 import pyarrow as pa
 from tqdm import tqdm
 
+from datamodules.tables.bills.assemble import BillSchema, assemble_bills
+from datamodules.tables.bills.survey import BillSurvey, survey_bills
 from datamodules.tables.cache import load_frame, save_frames
 from datamodules.tables.catalog import Source
 from datamodules.tables.model import Tables
@@ -35,33 +38,45 @@ class Partition:
     stored: Stored  # its rows, in the file that all partitions share
     customers: int
     spec: TableSpec
-    schema: Schema
+    schema: Schema | BillSchema
     side: tuple[str, ...]
     notes: dict[str, int]
     simulated: bool
 
     def load(self) -> Tables:
         totals, meters = Totals(Notes(self.notes)), load_frame(self.folder, "meters")
-        with (self.folder.parent / "rows").open("rb") as file:
-            series = assemble(lambda: stored_rows(file, self.stored), meters, self.schema, self.spec, totals)
         side = {name: load_frame(self.folder, name) for name in self.side}
+        with (self.folder.parent / "rows").open("rb") as file:
+            rows = partial(stored_rows, file, self.stored)
+            if isinstance(self.schema, BillSchema):
+                series, side["bills"] = assemble_bills(rows, meters["customer_id"], self.schema, totals.notes)
+            else:
+                series = assemble(rows, meters, self.schema, self.spec, totals)
         return Tables(series, side, totals.counts, self.simulated)
 
 
-def _assign(found: Survey, spec: TableSpec) -> dict[str, tuple[pd.Series, np.ndarray]]:
+def _sizes(found: Survey | BillSurvey, spec: TableSpec) -> tuple[int, int]:
+    """The cells that one customer takes, and the most values that one array would hold for the whole fleet."""
+    if isinstance(found, BillSurvey):
+        return found.cells_each, found.cells_each * len(found.meters)
+    schema = found.schema
+    cells = len(task_times(schema.axis, spec)) * len(spec.channels)
+    # Finer readings are held whole before they are summed.
+    return max(cells, schema.width * len(schema.channels) // 4), size_of(len(found.meters), schema, spec)
+
+
+def _assign(found: Survey | BillSurvey, spec: TableSpec) -> dict[str, tuple[pd.Series, np.ndarray]]:
     """The customers and the areas, each with their partitions. Customers with no area fill up the last ones."""
-    ids, schema = found.meters["customer_id"].drop_duplicates(), found.schema
+    ids, (cells, values) = found.meters["customer_id"].drop_duplicates(), _sizes(found, spec)
     customers = found.side.get("customers", pd.DataFrame())
     area, areas = np.full(len(ids), -1), pd.Index([], dtype="str")
     if "area_id" in customers:
         codes, areas = pd.factorize(customers["area_id"], sort=True)
         area = np.append(codes, -1)[places_in(ids, customers["customer_id"])]
     group = np.where(area >= 0, area, len(areas) + np.cumsum(area < 0) - 1)
-    cells = len(task_times(schema.axis, spec)) * len(spec.channels)
-    # Finer readings are held whole before they are summed.
-    size = max(MIN_CUSTOMERS, PARTITION_CELLS // max(cells, schema.width * len(schema.channels) // 4))
+    size = max(MIN_CUSTOMERS, PARTITION_CELLS // cells)
     sizes, count = np.bincount(group), max(1, min(round(len(ids) / size), len(ids) // MIN_CUSTOMERS))
-    count = max(count, 1 + 4 * size_of(len(found.meters), schema, spec) // MAX_VALUES)
+    count = max(count, 1 + 4 * values // MAX_VALUES)
     _, part = np.unique((np.cumsum(sizes) - sizes) * count // len(ids), return_inverse=True)
     part = part.astype(np.min_scalar_type(count))  # small integers sort fastest
     return {"customer_id": (ids, part[group]), "area_id": (pd.Series(areas), part[: len(areas)])}
@@ -73,7 +88,7 @@ def _members(parts: np.ndarray, count: int) -> list[np.ndarray]:
     return np.split(order, np.cumsum(np.bincount(parts, minlength=count))[:-1])
 
 
-def deal_rows(found: Survey, parts: np.ndarray, file: IO[bytes], progress: bool) -> list[Stored]:
+def deal_rows(found: Survey | BillSurvey, parts: np.ndarray, file: IO[bytes], progress: bool) -> list[Stored]:
     """Write the rows of each partition, given that of each meter. Returns each partition's offsets in `file`."""
     offsets: list[Stored] = [[] for _ in range(int(parts.max()) + 1)]
     within = pd.Series(parts).groupby(parts).cumcount().to_numpy(np.int32)
@@ -86,7 +101,7 @@ def deal_rows(found: Survey, parts: np.ndarray, file: IO[bytes], progress: bool)
     return offsets
 
 
-def _split(found: Survey, spec: TableSpec, scratch: Path, progress: bool) -> list[Partition]:
+def _split(found: Survey | BillSurvey, spec: TableSpec, scratch: Path, progress: bool) -> list[Partition]:
     assigned = _assign(found, spec)
     sizes = np.bincount(assigned["customer_id"][1])
     count, home = len(sizes), Path(mkdtemp(prefix="fleet-", dir=scratch)).resolve()
@@ -116,6 +131,11 @@ def partitions(
     """Split a source into files under `scratch`, which the caller removes when it is done."""
     scratch.mkdir(parents=True, exist_ok=True)
     with TemporaryFile(buffering=0, dir=scratch) as spool:
-        parts = _split(survey(source, spec, options, spool, progress), spec, scratch, progress)
+        found = (
+            survey_bills(source, options, spool, progress)
+            if spec.keeps_bills
+            else survey(source, spec, options, spool, progress)
+        )
+        parts = _split(found, spec, scratch, progress)
     pa.default_memory_pool().release_unused()
     return parts

@@ -39,7 +39,7 @@ BILL_COLUMNS: Mapping[str, str] = {
     "reading_start": NUMBER,
     "reading_end": NUMBER,
     "multiplier": "float32",
-    "meter_id": "int32",  # tells meters apart, and is not the number that they bear
+    "meter_id": "int32",  # counts a customer's meters from 0; not the number that they bear
     "estimated": "bool",
     "commodity": "category",  # electricity or gas
 }

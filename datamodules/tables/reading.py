@@ -3,6 +3,8 @@
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from datamodules.tables.bills.assemble import assemble_bills
+from datamodules.tables.bills.survey import survey_bills
 from datamodules.tables.cache import cached
 from datamodules.tables.catalog import Source
 from datamodules.tables.model import Tables
@@ -19,6 +21,11 @@ def read_tables(source: Source, spec: TableSpec, options: ReadOptions = DEFAULTS
 
     def read() -> Tables:
         with TemporaryFile(buffering=0) as spool:
+            if spec.keeps_bills:
+                billed = survey_bills(source, options, spool)
+                ids = billed.meters["customer_id"]
+                series, bills = assemble_bills(billed.rows, ids, billed.schema, billed.notes)
+                return Tables(series, billed.side | {"bills": bills}, dict(+billed.notes), billed.simulated)
             found = survey(source, spec, options, spool)
             totals = Totals(found.notes)
             series = assemble(found.rows, found.meters, found.schema, spec, totals)

@@ -18,6 +18,7 @@ class TableSpec:
     tariff: Literal["tariff", "daily_tariff"] | None = None  # the option whose hours split intervals into channels
     dtype: type = np.float32
     row_per_customer: bool = False  # written with a column per period, and read with each customer's `file_row`
+    keeps_bills: bool = False  # each row is a bill, and they are kept beside their monthly series
     period: Literal["W", "M"] | None = None  # what one sample or list covers; None: the whole series
 
     # What training needs, which `check` reports on.
@@ -32,4 +33,5 @@ DAILY_TABLE = TableSpec("daily", ("D",), DAILY_CHANNELS, "daily_tariff", period=
 REGISTERS_TABLE = TableSpec(
     "registers", ("M",), REGISTERS, "tariff", np.float64, period="M", min_days=89, min_periods=2
 )
+BILLS_TABLE = TableSpec("bills", ("M",), keeps_bills=True, needs_label=True)
 LABELLED_TABLE = TableSpec("labelled", ("D", "M"), row_per_customer=True, needs_label=True)

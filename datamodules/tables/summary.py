@@ -1,7 +1,9 @@
 """What a source holds and what each task would get of it, whatever its size."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from functools import partial
 from tempfile import TemporaryFile
 
@@ -9,30 +11,33 @@ import numpy as np
 import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.tables.catalog import Source
+from datamodules.tables.bills.assemble import ESTIMATED_BILLS, MISSING_BILLS, assemble_bills
+from datamodules.tables.bills.monthly import measured
+from datamodules.tables.bills.survey import BillSurvey, survey_bills
+from datamodules.tables.catalog import Source, has_indexes, open_catalog
 from datamodules.tables.fleet import PARTITION_CELLS, deal_rows
 from datamodules.tables.model import Series
 from datamodules.tables.notes import Notes
-from datamodules.tables.options import ReadOptions
+from datamodules.tables.options import ReadOptions, option
 from datamodules.tables.series.assemble import GAPS, MAX_VALUES, NEGATIVES, SPIKES, Totals, assemble, size_of
 from datamodules.tables.series.dials import RESETS, ROLL_OVERS
 from datamodules.tables.series.grid import CONFLICTS, REPEATS
 from datamodules.tables.series.resample import SCALED_UP, unmet_need
 from datamodules.tables.series.rows import IMPORTS, stored_rows
 from datamodules.tables.series.scan import ESTIMATES
-from datamodules.tables.side.joining import among
+from datamodules.tables.side.joining import all_cases_were_inspections, among
 from datamodules.tables.spec import TableSpec
 from datamodules.tables.survey import UNREAD_CUSTOMERS, Survey, survey
 
 COUNTED = {
-    "gaps": GAPS,
-    "duplicates": REPEATS,
-    "conflicts": CONFLICTS,
-    "estimates": ESTIMATES,
-    "negatives": NEGATIVES,
-    "spikes": SPIKES,
-    "resets": RESETS,
-    "roll_overs": ROLL_OVERS,
+    "gaps": (GAPS, MISSING_BILLS),
+    "duplicates": (REPEATS,),
+    "conflicts": (CONFLICTS,),
+    "estimates": (ESTIMATES, ESTIMATED_BILLS),
+    "negatives": (NEGATIVES,),
+    "spikes": (SPIKES,),
+    "resets": (RESETS,),
+    "roll_overs": (ROLL_OVERS,),
 }
 _AS_READ = TableSpec("readings", ("m", "D", "M"))
 
@@ -65,6 +70,9 @@ class Summary:
     notes: dict[str, int]
     obstacles: dict[str, str | None]  # why the data cannot train each task's models
     training: dict[str, Supply]  # for each task that the readings can feed
+
+    def counts(self) -> dict[str, int]:
+        return {name: sum(self.notes.get(note, 0) for note in notes) for name, notes in COUNTED.items()}
 
 
 @dataclass
@@ -109,7 +117,7 @@ def _worth_naming(kwh: Mapping[str, float], total: float) -> dict[str, float]:
     return {cause: round(amount, 3) for cause, amount in kwh.items() if abs(amount) > max(1e-3, 1e-6 * total)}
 
 
-def _labelled(found: Survey) -> pd.Series:
+def _labelled(found: Survey | BillSurvey) -> pd.Series:
     customers = found.side.get("customers", pd.DataFrame())
     return customers["customer_id"][customers["label"].notna()] if "label" in customers else pd.Series(dtype="str")
 
@@ -176,11 +184,75 @@ def _describe(found: Survey, specs: Mapping[str, TableSpec], progress: bool) -> 
     )
 
 
-def summarise(source: Source, options: ReadOptions, specs: Mapping[str, TableSpec], progress: bool = False) -> Summary:
-    """The facts are those of the finest table of readings. A task that has a table of its own is judged on that."""
+def _label_hint(found: BillSurvey) -> str:
+    need = "needs labels to train, though not to score: a label column, cases or inspections"
+    if not found.possible_labels:
+        return need
+    where, name = found.possible_labels[0]
+    return f"{need}. {where} has 0 or 1 under '{name}'; if 1 is a thief, set {option(f'columns.label={name}')}"
+
+
+def _known_by_bills(found: BillSurvey) -> pd.Series:
+    """The customers who have a label, or are given one by the cases and the inspections."""
+    labelled = _labelled(found)
+    if labelled.empty and "cases" in found.side and not all_cases_were_inspections(found.side):
+        return found.meters["customer_id"]
+    visited = [found.side[name]["customer_id"] for name in ("cases", "inspections") if name in found.side]
+    return pd.concat([labelled, *visited]) if len(labelled) or "cases" in found.side else labelled
+
+
+def _describe_bills(found: BillSurvey, tasks: list[str], progress: bool) -> Summary:
+    """Assemble the bills, a few customers at a time, by the code that training runs."""
+    ids, known, notes = found.meters["customer_id"], _known_by_bills(found), found.notes
+    parts = np.arange(len(ids)) // max(1, PARTITION_CELLS // found.cells_each)
+    sums, days = Counter[str](), []
+    with TemporaryFile(buffering=0) as dealt:
+        for part, stored in enumerate(deal_rows(found, parts, dealt, progress)):
+            own = ids[parts == part]
+            bills = assemble_bills(partial(stored_rows, dealt, stored), own, found.schema, notes)[1]
+            electric, kwh = (bills["commodity"] == "electricity").to_numpy(), np.nan_to_num(measured(bills).kwh)
+            customer = bills["customer_id"].cat.codes.to_numpy()
+            trained = electric & among(own, known)[customer]
+            sums.update(total=kwh[electric].sum(), kwh=kwh[trained].sum(), trained=len(np.unique(customer[trained])))
+            sums.update(bills=len(bills), gas=int((~electric).sum()))
+            days += [bills["date"].min(), bills["date"].max()]
+    customers, total, kwh = len(ids) - notes[UNREAD_CUSTOMERS], round(sums["total"], 3), round(sums["kwh"], 3)
+    first, last = pd.Series(days).agg(["min", "max"])
+    unlabelled = _worth_naming({"of customers with no label": total - kwh}, total)
+    supply = Supply(sums["trained"], customers - sums["trained"], total, kwh, 0.0, unlabelled)
+    notes["bills for gas, kept beside those for electricity"] = sums["gas"]
+    return Summary(
+        layout="a row per bill",
+        columns=found.columns,
+        simulated=found.simulated,
+        customers=customers,
+        first=str(first.date()),
+        last=str(last.date()),
+        days=(last - first).days + found.schema.usual_days,
+        interval=f"about {found.schema.usual_days} days",
+        total_kwh=total,
+        dropped_kwh={},
+        tables={"bills": sums["bills"]} | {name: len(table) for name, table in found.side.items()},
+        notes=dict(+notes),
+        obstacles=dict.fromkeys(tasks, None if supply.customers else _label_hint(found)),
+        training=dict.fromkeys(tasks, supply),
+    )
+
+
+def _of_bills(source: Source, options: ReadOptions, tasks: list[str], progress: bool) -> Summary:
+    with TemporaryFile(buffering=0) as spool:
+        return _describe_bills(survey_bills(source, options, spool, progress), tasks, progress)
+
+
+def _of_readings(
+    source: Source, options: ReadOptions, specs: Mapping[str, TableSpec], progress: bool
+) -> tuple[Summary, bool]:
+    """And whether the source may hold bills."""
     # Temporary files have no name, so a process that is killed leaves no readings behind.
     with TemporaryFile(buffering=0) as spool:
         found = survey(source, None, options, spool, progress)
+        seldom = found.schema.axis.finest_unit == "M" and found.layout in ("a row per reading", "meter registers")
+        has_bills = seldom or "bills" in found.tables
         apart = {name: spec for name, spec in specs.items() if spec.name in set(found.tables) - {found.table}}
         summary = _describe(found, {name: spec for name, spec in specs.items() if name not in apart}, progress)
         for name, spec in apart.items():
@@ -188,4 +260,40 @@ def summarise(source: Source, options: ReadOptions, specs: Mapping[str, TableSpe
             own = _describe(found, {name: spec}, progress)
             summary.obstacles.update(own.obstacles)
             summary.training.update(own.training)
-    return summary
+    return summary, has_bills
+
+
+def _with_obstacle(summary: Summary, tasks: Iterable[str], obstacle: str) -> Summary:
+    return replace(summary, obstacles=dict.fromkeys(tasks, obstacle) | summary.obstacles)
+
+
+def _of_both(source: Source, options: ReadOptions, specs: Mapping[str, TableSpec], progress: bool) -> Summary:
+    billing = [name for name, spec in specs.items() if spec.keeps_bills]
+    others = {name: spec for name, spec in specs.items() if name not in billing}
+    with ExitStack() as opened:
+        catalog = open_catalog(source, options, opened)
+    only_bills = bool(billing) and catalog.mains == ("bills",)
+    if only_bills and has_indexes(catalog.sheets["bills"][0].header):
+        summary = _of_bills(source, options, billing, progress)
+        return _with_obstacle(summary, others, "was not tried on bills that have the meters' indexes")
+    try:
+        summary, has_bills = _of_readings(source, options, others, progress)
+    except InputError as error:
+        if not only_bills:
+            raise
+        return _with_obstacle(_of_bills(source, options, billing, progress), others, f"cannot read these: {error}")
+    if not (billing and has_bills):
+        return _with_obstacle(summary, billing, "needs a row for each bill")
+    try:
+        of_bills = _of_bills(source, options, billing, progress)
+    except InputError as error:
+        return _with_obstacle(summary, billing, f"cannot read these as bills: {error}")
+    return replace(
+        summary, obstacles=summary.obstacles | of_bills.obstacles, training=summary.training | of_bills.training
+    )
+
+
+def summarise(source: Source, options: ReadOptions, specs: Mapping[str, TableSpec], progress: bool = False) -> Summary:
+    """The facts are those of the finest table of readings. A task that has a table of its own is judged on that."""
+    summary = _of_both(source, options, specs, progress)
+    return replace(summary, obstacles={name: summary.obstacles[name] for name in specs})

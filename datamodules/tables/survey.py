@@ -135,12 +135,15 @@ def _keep_nearest(scan: Scan, placement: Placement, width: int) -> None:
         scan.stored.append((sheet, store_rows(scan.spool, keep(rows, nearest))))
 
 
+def reading_bar(progress: bool) -> tqdm:
+    return tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, delay=1, disable=not progress)
+
+
 def survey(
     source: Source, spec: TableSpec | None, options: ReadOptions, spool: IO[bytes], progress: bool = False
 ) -> Survey:
     """Without a spec, the finest table of readings is read."""
-    bar = tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, delay=1, disable=not progress)
-    with bar, ExitStack() as opened:
+    with reading_bar(progress) as bar, ExitStack() as opened:
         catalog = open_catalog(source, options, opened)
         table, notes = catalog.main(spec), catalog.notes
         side = read_side_tables(catalog.sheets, options, bool(spec and spec.period == "W"), notes)

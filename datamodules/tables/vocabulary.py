@@ -17,12 +17,13 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-MAIN_TABLES = ("readings", "daily", "registers", "labelled")
+MAIN_TABLES = ("readings", "daily", "registers", "labelled", "bills")
 TABLE_NAMES = _spellings(
     readings="负荷曲线 曲线数据",
     daily="日电量 日用电量",
     registers="月电量 分时电量",
     labelled="labeled",
+    bills="",
     customers="用户档案 客户档案 用户信息",
     areas="台区档案 台区信息",
     cases="窃电记录 窃电案例 窃电用户",
@@ -47,7 +48,7 @@ def _dial(flow: str, period: str) -> str:
 HEADERS = _spellings(
     customer_id="customer customerno customernumber consno consid lclid nmi mpan accountid accountno accountnumber "
     f"account householdid household userid consumerid 用户编号 客户编号 用户号 户号 用户id {_METER} id",
-    meter_id=_METER,
+    meter_id=f"{_METER} counternumber",
     channel="consumptioncategory direction nmisuffix suffix 通道 方向",
     timestamp="datetime tstp ts readingdatetime readingtime intervalstart starttime time 数据时间 时间戳 采集时间 "
     "抄表时间 冻结时间 发生时间 告警时间 时间",
@@ -74,7 +75,13 @@ HEADERS = _spellings(
     peak_kwh="",
     shoulder_kwh="shoulder midpeak",
     valley_kwh="offpeak",
-    multiplier="综合倍率 倍率",
+    multiplier="综合倍率 倍率 countercoefficient",
+    bill_date="invoicedate billingdate 账单日期",
+    reading_start="startreading previousreading openingreading oldreading oldindex previousindex 上期示数 起码",
+    reading_end="endreading currentreading presentreading closingreading newreading newindex currentindex "
+    "本期示数 止码",
+    months="monthsnumber numberofmonths",
+    estimated="",
     label="flag chkstate istheft theft fraud 标签 是否窃电 窃电标志 窃电标签",
     group="customergroup 用户分组 分组 code",
     area_id="area transformerid 台区编号 台区号 台区",
@@ -118,7 +125,8 @@ WORDS = _spellings(
     mw="megawatt megawatts",
     electricity="e electric elec elektriciteit stroom strom électricité electricite electricidad eletricidade "
     "elettricità el sähkö 电 电力",
-    other_commodity="g gas gaz gás naturalgas erdgas aardgas water wasser eau agua água heat wärme warmte 燃气 水",
+    other_commodity="water wasser eau agua água heat wärme warmte 水",
+    gas="g gaz gás naturalgas erdgas aardgas 燃气",
     actual="a r real measured read valid validated ok good normal gemessen gemeten réel réelle reale 实抄 正常",
     estimated="e s f est estimate estimation substitute substituted interpolated estimado estimada estimé estimée "
     "stimato stimata geschat geschätzt ersatzwert 估抄 估算",

@@ -45,7 +45,9 @@ def write_tables(tables: Tables, spec: TableSpec, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if tables.simulated:
         (folder / SIMULATED).write_text("This data is simulated. While this file is here, every output says so.\n")
-    if spec.row_per_customer:
+    if spec.keeps_bills:
+        frames["bills"] = frames["bills"].astype({"estimated": np.int8})
+    elif spec.row_per_customer:
         frames.pop("customers", None)
         frames[spec.name] = _wide(tables)
     elif not large:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from datamodules.tables import ReadOptions
 from datamodules.tables.notes import listed
-from datamodules.tables.summary import COUNTED, Summary, summarise
+from datamodules.tables.summary import Summary, summarise
 from meterhound.tasks import fitting_tasks, tasks
 from sweeps.overrides import as_override, uninterpolated
 
@@ -48,7 +48,7 @@ def _verdict(task: str, summary: Summary) -> Iterator[str]:
 
 
 def _in_words(summary: Summary, path: Path, commands: list[str]) -> str:
-    counts = ", ".join(f"{summary.notes.get(note, 0):,} {name.replace('_', '-')}" for name, note in COUNTED.items())
+    counts = ", ".join(f"{count:,} {name.replace('_', '-')}" for name, count in summary.counts().items())
     facts = {
         "Data": f"{path}{' (simulated)' if summary.simulated else ''}",
         "Layout": summary.layout,
@@ -83,6 +83,5 @@ def check(path: Path, read: list[str], as_json: bool) -> None:
     if not as_json:
         print(_in_words(summary, path, commands))
         return
-    counts = {name: summary.notes.get(note, 0) for name, note in COUNTED.items()}
     models = [model for task, obstacle in summary.obstacles.items() if not obstacle for model in tasks()[task].models]
-    print(json.dumps({**asdict(summary), **counts, "models": models, "next": commands}, indent=2))
+    print(json.dumps({**asdict(summary), **summary.counts(), "models": models, "next": commands}, indent=2))

@@ -46,6 +46,7 @@ class Results:
     @cached_property
     def metrics(self) -> Metrics:
         metrics = {**self.per_fold.mean().to_dict(), **prefixed(self.first.final_split, intervals(self.resampled))}
+        metrics |= self.first.data.data_metrics()
         if len(self.folds) > 1:
             metrics |= self.per_fold.std().dropna().add_suffix("_std").to_dict()
         for name, results in self.comparisons.items():

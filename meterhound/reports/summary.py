@@ -42,6 +42,8 @@ def headline_table(settings: EvaluationSettings, metrics: Mapping[str, float]) -
         titles[name] = title
         if name in ("macro_f1", "dr_at_fpr", settings.objective.metric):
             titles[f"{name}/unseen"] = "… on kinds left out of training"
+        if name == "auroc":
+            titles["auroc/traces"] = "… of which likely traces of past catches"
     return pd.DataFrame(
         {"Metric": title, **{column: metric_text(metrics, f"{split}/{name}") for column, split in splits.items()}}
         for name, title in titles.items()

@@ -1,4 +1,5 @@
-"""The evaluation rules, on every task. Rule 5 is in test_every_model.py, and rule 7 in test_metrics.py."""
+"""The evaluation rules, on every task. Rule 5 is in test_every_model.py, 7 in test_metrics.py, and 11 in
+labelled/test_traces.py."""
 
 import json
 from dataclasses import replace
@@ -31,6 +32,7 @@ TASKS = {
     "weekly": f"{TREES} data.simulator={{customers:60,days:56}}",
     "monthly": f"{TREES} data=fujian_monthly data.simulator={{customers:700,days:420}} data.split=customer",
     "tou": f"{TREES} data=tou_diff data.simulator={{customers:200,months:18}}",
+    "billing": f"{TREES} data=billing data.simulator={{customers:500,months:40}}",
     "labelled": f"{TREES} data=labelled data.simulator={{customers:300,days:40}}",
 }
 WEEKLY = "model=lstm_wnn data.simulator={customers:60,days:56} model.widths=[48] trainer.max_epochs=2"
@@ -49,6 +51,11 @@ def ids(data, name):
 
 
 def with_values(tables, values):
+    if (bills := tables.side.get("bills")) is not None:  # each changes as the month in which it closes does
+        change = np.nan_to_num((values + 1e-9) / (tables.series.values + 1e-9), nan=1)[..., 0]
+        month = (bills["date"].to_numpy("M8[M]") - tables.series.times[0]).astype(int)
+        bills = bills.assign(kwh=(bills["kwh"] * change[bills["customer_id"].cat.codes, month]).round())
+        tables = replace(tables, side={**tables.side, "bills": bills})
     return replace(tables, series=replace(tables.series, values=values))
 
 
@@ -86,7 +93,7 @@ def test_rule_1_folds_test_everyone_once_keep_sites_together_and_are_stratified(
     assert np.ptp((splits[:30] == TEST).sum(axis=0)) <= 3
 
 
-@pytest.mark.parametrize("task", ["weekly", "monthly", "tou"])  # a labelled customer has one period
+@pytest.mark.parametrize("task", ["weekly", "monthly", "tou", "billing"])  # a labelled customer has one period
 def test_rule_1_split_by_time_training_knows_nothing_later(task, train, tmp_path):
     overrides = f"{TASKS[task]} data.split=time data.test_share=0.25"
     data = data_for(overrides)
@@ -147,9 +154,10 @@ def test_rule_2_a_trial_never_scores_the_test_split(overrides, tmp_path, monkeyp
             "data.injection.rate=0.1 data.injection.shares.shunt=9 data.features=paper",
             "data.exam.shares.shunt=9",
         ),
+        (TASKS["billing"], "data.weighting=1 data.features=hand", "data.exam.margin_days=90"),
         (TASKS["labelled"], "data.window=20 data.features=hand", "data.exam.seed=1"),
     ],
-    ids=["weekly", "monthly", "monthly, injected", "tou", "labelled"],
+    ids=["weekly", "monthly", "monthly, injected", "tou", "billing", "labelled"],
 )
 def test_rule_3_a_trial_cannot_change_its_validation_or_test_data(base, training_side, exam_side):
     usual, trial, other = (data_for(f"{base} {more}") for more in ("", f"seed=5 {training_side}", exam_side))
@@ -202,7 +210,7 @@ def with_records(data):
     """The simulated data, in which some test customers moved out and others were visited."""
     tables, customers = data.tables, np.flatnonzero(data.test_customers)
     times, values = tables.series.times, tables.series.values.copy()
-    movers, visited, at = customers[::3], customers[1::5], int(len(times) * 0.8)
+    movers, visited, at = customers[::3], customers[1::5], int(len(times) * (0.35 if "bills" in tables.side else 0.8))
     values[movers, at:] /= 4
     day = times[at].astype("M8[D]")
     side = {

@@ -14,13 +14,14 @@ from meterhound.tasks import tasks
 
 CHOICES = [
     *(f"model={path.name.removesuffix('.yaml')}" for path in (files("conf") / "model").iterdir()),
-    *(f"experiment=best_{task}" for task in ("weekly", "monthly")),  # the other two are models as they stand
+    *(f"experiment=best_{task}" for task in ("weekly", "monthly")),  # the others are models as they stand
     *(f"model=lightgbm data={data}" for data in ("fujian_monthly", "tou_diff", "labelled")),
 ]
 SIZES = {
     "weekly": "--customers 80 --days 84",
     "monthly": "--customers 1200 --days 365",
     "tou": "--customers 300 --months 20",
+    "billing": "--customers 500 --months 30",
     "labelled": "--customers 700 --days 60",
 }
 QUICK = {"trainer.max_epochs": 15, "data.draws": 2, "model.trees": 30, "model.steps": 200, "model.networks": 2}

@@ -16,6 +16,7 @@ from tests.search.test_detector import TRAIN
         ("weekly --customers 5 --days 60", ["search=auto/weekly"]),
         ("monthly --customers 40 --days 120", ["search=auto/monthly"]),
         ("labelled --customers 40 --days 120", ["search=auto/labelled"]),
+        ("billing --customers 40 --months 24", ["search=auto/billing"]),
         ("tou --customers 40 --months 8", ["search=auto/tou", "data.exam.year_on_year=false"]),
     ],
 )

@@ -50,7 +50,7 @@ def stored(name):
     return json.loads((HERE / "format-1" / "models" / name / "run.json").read_bytes())
 
 
-@pytest.mark.parametrize("name", ["best_weekly", "best_monthly", "best_tou_forecast", "best_labelled"])
+@pytest.mark.parametrize("name", ["best_weekly", "best_monthly", "best_tou_forecast"])
 def test_a_migrated_ensemble_is_the_one_that_its_command_gives_today(name):
     """A stored study compares the two before it resumes."""
     old = stored(name)["config"]

@@ -111,7 +111,8 @@ def test_energy_is_conserved(layout, seed, gaps):
     for task, supply in found.training.items():
         accounted = supply.kwh - supply.scaled_up_kwh + sum(supply.dropped_kwh.values())
         assert accounted == pytest.approx(found.total_kwh, rel=1e-5)
-        values = read_tables(source, SPECS[task], options).series.values
+        tables = read_tables(source, SPECS[task], options)
+        values = tables.side["bills"][["kwh"]].to_numpy() if task == "billing" else tables.series.values
         in_series = np.nansum(values[..., :4] if task == "tou" else values[..., 0], dtype=float)
         left_out = sum(kwh for cause, kwh in supply.dropped_kwh.items() if "train" in cause or "label" in cause)
         assert supply.kwh + left_out == pytest.approx(in_series, rel=1e-5)

@@ -5,19 +5,16 @@ import numpy as np
 from datamodules.tables.cells.sheet import Cells, Sheet
 from datamodules.tables.notes import Notes
 from datamodules.tables.options import ReadOptions
-from datamodules.tables.series.layouts import Layout
 from datamodules.tables.values.numbers import NumberReader
 from datamodules.tables.values.units import KWH_PER_UNIT, unit_in
 
 
 class Amounts:
-    def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions, notes: Notes) -> None:
-        self._sheet, self._channels, self._notes = sheet, layout.channels, notes
+    def __init__(self, sheet: Sheet, channels: dict[str, list[int]], options: ReadOptions, notes: Notes) -> None:
+        self._sheet, self._channels, self._notes = sheet, channels, notes
         self._options = options.model_copy(update={"unit": None}) if sheet.standard == "NEM12" else options
         self.numbers = NumberReader(options, notes, sheet.comma_separated)
-        self._scales = {
-            name: [KWH_PER_UNIT[self.unit(place)] for place in places] for name, places in layout.channels.items()
-        }
+        self._scales = {name: [KWH_PER_UNIT[self.unit(place)] for place in places] for name, places in channels.items()}
 
     def unit(self, place: int, in_rows: str | None = None) -> str:
         sheet, given = self._sheet, self._options.unit

@@ -136,7 +136,7 @@ def _value_columns(sheet: Sheet, free: list[int]) -> dict[str, list[int]]:
     columns = {name: [place] for name, place in places.items()}
     if header.mapped("kwh"):
         return columns | {"kwh": header.mapped("kwh")}
-    others = [at for at in free if at not in places.values() and _could_be_energy(sheet, at)]
+    others = [at for at in free if at not in places.values() and could_be_energy(sheet, at)]
     exports = [at for at in others if flow_in(header.names[at]) == "export"]
     if len(exports) == 1 and "export_kwh" not in columns:
         columns["export_kwh"] = exports
@@ -160,7 +160,7 @@ def _value_columns(sheet: Sheet, free: list[int]) -> dict[str, list[int]]:
     return columns
 
 
-def _could_be_energy(sheet: Sheet, place: int) -> bool:
+def could_be_energy(sheet: Sheet, place: int) -> bool:
     name = folded(sheet.header.names[place])
     unit = unit_in(name)
     named = unit not in POWER if unit else bool(_ENERGY.search(name) or flow_in(name)) and not mentions_other_unit(name)

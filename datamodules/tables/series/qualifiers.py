@@ -17,13 +17,13 @@ from datamodules.tables.vocabulary import plain
 
 _WORDS = {
     "unit": (*KWH_PER_UNIT, "ignore"),
-    "commodity": ("electricity", "other_commodity", "ignore"),
+    "commodity": ("electricity", "gas", "other_commodity", "ignore"),
     "channel": ("use", "export", "ignore"),
     "quality": ("actual", "estimated", "missing", "ignore"),
 }
 _WAYS_OUT = {
     "unit": ("kwh", "wh", "kw", "ignore"),
-    "commodity": ("electricity", "ignore"),
+    "commodity": ("electricity", "gas", "ignore"),
     "channel": ("use", "export", "ignore"),
     "quality": ("actual", "estimated"),
 }
@@ -59,6 +59,7 @@ class Verdict(NamedTuple):
     export: np.ndarray
     estimated: np.ndarray
     missing: np.ndarray
+    gas: np.ndarray  # and so foreign too
 
 
 class Qualifiers:
@@ -139,7 +140,7 @@ class Qualifiers:
         foreign = np.array(False)
         for role in (role for role in _WORDS if role in columns):
             words[role] = self._words(role, sheet, columns[role], cells, rows & ~foreign)
-            foreign = foreign | np.isin(words[role], ("ignore", "other_commodity"))
+            foreign = foreign | np.isin(words[role], ("ignore", "gas", "other_commodity"))
         units = words["unit"]
         if "channel" in columns and "unit" not in columns:  # as in `Active Import Interval (kW)`
             places, texts = distinct(cells[columns["channel"]])
@@ -154,7 +155,8 @@ class Qualifiers:
                 f"Leave one out with {option('values.ignore=WORD')}."
             )
         quality = words["quality"]
-        return Verdict(scale, foreign, words["channel"] == "export", quality == "estimated", quality == "missing")
+        export, gas = words["channel"] == "export", words["commodity"] == "gas"
+        return Verdict(scale, foreign, export, quality == "estimated", quality == "missing", gas)
 
     def watch(self, sheet: Sheet, places: Collection[int], cells: Cells) -> None:
         """Refuse a column that is not used, as soon as one of its cells shows that it matters."""
@@ -176,8 +178,8 @@ class Qualifiers:
         if word in KWH_PER_UNIT.keys() - {"w"} or (len(word) > 3 and unit_called(text)):
             return "unit"
         if (len(word) > 2 or not word.isascii()) and text != "EST":  # the time zone
-            telling = {"commodity": "other_commodity", "quality": "estimated"}
-            role = next((role for role, meaning in telling.items() if self._meaning(role, text) == meaning), None)
+            telling = {"commodity": ("gas", "other_commodity"), "quality": ("estimated",)}
+            role = next((role for role, words in telling.items() if self._meaning(role, text) in words), None)
             return role or ("channel" if self._known["channel"].get(word) == "export" else None)
         return None
 

@@ -9,7 +9,6 @@ from typing import IO
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from datamodules.errors import InputError
 from datamodules.tables.cells.sheet import Cells, Sheet
@@ -30,9 +29,9 @@ from datamodules.tables.series.rows import (
     stored_rows,
     used_kwh,
 )
-from datamodules.tables.side.attributes import read_attributes
+from datamodules.tables.side.attributes import DescribedCustomers
 from datamodules.tables.values.units import POWER
-from datamodules.tables.values.words import as_text, clean_id, distinct, encoded, is_blank, is_total
+from datamodules.tables.values.words import clean_id, distinct, encoded, is_blank, is_total
 
 UNPLACED = "rows with no customer or time, such as totals, dropped"
 ESTIMATES = "estimated readings, left as gaps"
@@ -105,9 +104,9 @@ class Scan:
         key = layout.roles.get("customer_id")
         self._where = sheet.header.where if key is None else sheet.where(key)
         self._qualifiers.units.clear()
-        amounts = Amounts(sheet, layout, self.options, self.notes)
+        amounts = Amounts(sheet, layout.channels, self.options, self.notes)
         repeated = [place for role, place in layout.roles.items() if role != MULTIPLIER] + layout.watched
-        described: list[pa.Table] = []
+        described = DescribedCustomers(layout.attributes)
         with (
             closing(sheet.batches(sorted({*layout.used, *layout.watched}))) as batches,
             closing(read_ahead(cells | {at: encoded(cells[at]) for at in repeated} for cells in batches)) as ahead,
@@ -117,19 +116,12 @@ class Scan:
                     self._qualifiers.watch(sheet, layout.watched, cells)
                     self._store(sheet, layout, cells, amounts)
                     on_rows(count)
-                if layout.attributes and key is not None:
-                    described.append(
-                        pa.table({str(at): as_text(cells[at]) for at in (key, *layout.attributes.values())})
-                    )
-                    if sum(map(len, described[1:])) > len(described[0]):
-                        described = [_distinct_rows(described)]
+                if key is not None:
+                    described.add(key, cells)
         amounts.numbers.finish()
         self._agree(sheet, layout, amounts)
         self._report(sheet, layout)
-        if described:
-            table = _distinct_rows(described)
-            cells = {int(name): table[name].combine_chunks() for name in table.column_names}
-            attributes = read_attributes(sheet, cells, layout.attributes, amounts.numbers, self.options, self.notes)
+        for attributes in described.read(sheet, amounts.numbers, self.options, self.notes):
             self.attributes.append(attributes[~attributes["customer_id"].isin(self._summaries)])
 
     def _agree(self, sheet: Sheet, layout: Layout, amounts: Amounts) -> None:
@@ -236,8 +228,3 @@ class Scan:
             sampled = rows.compress(rows["meter"] < first + SAMPLED_METERS)
             self.sample.append(np.stack([sampled["meter"], sampled["time"], sampled[channel]], dtype=float))
         self.stored.append((len(self.layouts) - 1, store_rows(self.spool, rows)))
-
-
-def _distinct_rows(tables: list[pa.Table]) -> pa.Table:
-    table = pa.concat_tables(tables)
-    return table.group_by(table.column_names, use_threads=False).aggregate([])

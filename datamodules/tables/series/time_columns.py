@@ -54,7 +54,7 @@ def _words(name: str) -> str:
     return folded(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name))
 
 
-def _side(name: str) -> Side | None:
+def side_of(name: str) -> Side | None:
     sides = [side for side, pattern in _SIDES.items() if pattern.search(_words(name))]
     return sides[0] if len(sides) == 1 else None
 
@@ -69,7 +69,7 @@ def time_columns(sheet: Sheet, free: Collection[int], key: int | None, cumulativ
     header, kind = sheet.header, cache(lambda place: kind_of(sheet, place))
 
     def on_side(places: list[int], side: Side) -> int | None:
-        return next((place for place in places if _side(header.names[place]) == side), None)
+        return next((place for place in places if side_of(header.names[place]) == side), None)
 
     def likeliest(places: list[int]) -> int | None:
         ranked = (on_side(places, "start"), places[0] if len(places) == 1 else None, on_side(places, "end"))
@@ -86,7 +86,7 @@ def time_columns(sheet: Sheet, free: Collection[int], key: int | None, cumulativ
         elif kind(time) == "day":
             clock = likeliest([place for place in free if _is_time_of_day(sheet, place, kind(place), (key, time))])
             day, time = (None, time) if clock is None else (time, clock)
-    side: Side | None = "end" if time == header.find("interval_end") else _side(header.names[time])
+    side: Side | None = "end" if time == header.find("interval_end") else side_of(header.names[time])
     if day is not None or time == header.find("month"):
         return TimeColumns(day, time, None, side)
 
@@ -105,7 +105,7 @@ def _is_time_of_day(sheet: Sheet, place: int, kind: str, row_key: Collection[int
     """A daily table may give the time of its peak, which is no part of its dates."""
     name = _words(sheet.header.names[place])
     if kind == "clock":
-        return bool(_side(name) or _HOUR.fullmatch(name)) or repeats(sheet, row_key)
+        return bool(side_of(name) or _HOUR.fullmatch(name)) or repeats(sheet, row_key)
     if kind == "count" and (_HOUR.search(name) or _INTERVAL.search(name)):
         return bool(_HOUR.fullmatch(name)) or (repeats(sheet, row_key) and len(set(sheet.sample(place))) > 1)
     return False

@@ -13,7 +13,7 @@ from datamodules.tables.cells.headers import Header
 from datamodules.tables.cells.sheet import Cells, Sheet
 from datamodules.tables.options import ReadOptions, option
 from datamodules.tables.values.numbers import UNREADABLE, NumberReader, decimal_mark, read_number
-from datamodules.tables.values.words import clean_id, clean_text, distinct, is_blank, meanings, only
+from datamodules.tables.values.words import as_text, clean_id, clean_text, distinct, is_blank, meanings, only
 from datamodules.tables.vocabulary import plain
 
 ATTRIBUTES = ("group", "area_id", "site_id", "industry", "usage_class", "urban", "contract_kva", "label")
@@ -98,6 +98,34 @@ def read_attributes(
         else:
             table[name] = _number_or_text(column, numbers.mark, where, notes)
     return pd.DataFrame(table)
+
+
+class DescribedCustomers:
+    """The attributes that stand beside readings, where they are repeated on every row."""
+
+    def __init__(self, columns: Mapping[str, int]) -> None:
+        self._columns = columns
+        self._parts: list[pa.Table] = []
+
+    def add(self, key: int, cells: Cells) -> None:
+        if self._columns:
+            self._parts.append(pa.table({str(at): as_text(cells[at]) for at in (key, *self._columns.values())}))
+            if sum(map(len, self._parts[1:])) > len(self._parts[0]):
+                self._parts = [self._distinct_rows()]
+
+    def _distinct_rows(self) -> pa.Table:
+        table = pa.concat_tables(self._parts)
+        return table.group_by(table.column_names, use_threads=False).aggregate([])
+
+    def read(
+        self, sheet: Sheet, numbers: NumberReader, options: ReadOptions, notes: Counter[str]
+    ) -> list[pd.DataFrame]:
+        """One table, or none."""
+        if not self._parts:
+            return []
+        table = self._distinct_rows()
+        cells = {int(name): table[name].combine_chunks() for name in table.column_names}
+        return [read_attributes(sheet, cells, self._columns, numbers, options, notes)]
 
 
 def one_row_each(parts: list[pd.DataFrame]) -> pd.DataFrame:

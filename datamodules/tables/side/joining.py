@@ -1,6 +1,7 @@
 """The side tables made to speak of the same customers and areas as the readings."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -44,6 +45,15 @@ def _add_caught_thieves(tables: dict[str, pd.DataFrame]) -> None:
         found = found.drop(pairs["index"][(pairs["date"] - pairs["date_case"]).abs() <= SAME_CATCH])
     if len(found):
         tables["cases"] = pd.concat([tables.get("cases"), found], ignore_index=True)
+
+
+def all_cases_were_inspections(side: Mapping[str, pd.DataFrame]) -> bool:
+    """Whether the inspections are a whole record of who was looked at, and so of who could have been caught."""
+    if "inspections" not in side or "cases" not in side:
+        return False
+    visits = side["inspections"]
+    from_visits = among(side["cases"]["customer_id"], visits.query("outcome == 'theft'")["customer_id"])
+    return bool((visits["outcome"] == "clean").any() and from_visits.sum() >= 0.9 * len(from_visits))
 
 
 def join_tables(side: dict[str, pd.DataFrame], lifted: list[pd.DataFrame], ids: pd.Series, notes: Counter[str]) -> None:

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /model: bagged_blend
+  - override /data: billing
+
+name: best_billing

@@ -1,0 +1,16 @@
+# @package _global_
+defaults:
+  - /budget/auto
+  - override /experiment: best_billing
+  - override /data: billing
+
+hydra:
+  sweeper:
+    presets:
+      - {model: lightgbm, experiment: none}
+      - {model: scikit_learn, experiment: none}
+    params:
+      model: choice(bagged_blend, lightgbm, scikit_learn)
+      model=bagged_blend: {search: best_billing}
+      model=lightgbm: {search: lightgbm, experiment: none}
+      model=scikit_learn: {search: scikit_learn, experiment: none}
