@@ -18,3 +18,4 @@ model:
   bfloat16: true       # train the network in it, on processors that have it built in
   bin_construct_sample_cnt: 20000  # rows that LightGBM sorts to place its bins
   unlabelled_share: 0  # of the uncaught rows: the most suspicious, which are left out of training
+  hidden_odds: 0       # uncaught thieves' rows for each theft row. An uncaught row then weighs its chance of being honest

@@ -1,5 +1,6 @@
 """The monthly tables as arrays on one calendar."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,11 +9,22 @@ import pandas as pd
 from datamodules.cases import day_column, first_days, last_days
 from datamodules.features.neighbours import area_balance, area_codes
 from datamodules.features.statistics import ratio
-from datamodules.tables.model import ALARMS, Tables
+from datamodules.tables.model import ALARMS, Series, Tables
 
 
 def month_periods(tables: Tables) -> pd.PeriodIndex:
     return pd.period_range(tables.series.times[0], tables.series.times[-1], freq="M")
+
+
+def of_customers(tables: Tables, rows: np.ndarray) -> Tables:
+    """These rows of the series, in order, with the records of these customers and of their areas."""
+    series = tables.series
+    if len(rows) == len(series.ids):
+        return tables
+    tables = replace(tables, series=Series(series.ids[rows], series.times, series.values[rows]))
+    kept = {"customer_id": tables.series.ids, "area_id": area_codes(tables)[1]}
+    side = {name: table[table.iloc[:, 0].isin(kept[table.columns[0]])] for name, table in tables.side.items()}
+    return replace(tables, side=side)
 
 
 class District:
@@ -65,7 +77,7 @@ class District:
         cases = self.tables.records("cases")
         day = self.day_numbers(day_column(cases)[:, 0])
         own = np.bincount(cases["customer"][(start <= day) & (day < stop)], minlength=len(self.area))
-        return np.where(self.area_ids == "", np.nan, np.bincount(self.area, own))[self.area] - own
+        return np.where(self.area_ids == "", np.nan, np.bincount(self.area, own, len(self.area_ids)))[self.area] - own
 
     def alarm_counts(self, start: int | np.ndarray, stop: int | np.ndarray) -> np.ndarray:
         """[customers, kinds], from day `start` to before `stop`: each a number, or one for each customer."""

@@ -1,5 +1,7 @@
 """Context samples: of any customers on any days, and of a district with theft injected for training."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -16,14 +18,16 @@ DRAW_CUSTOMERS = 5000  # most customers in one draw of injected theft
 DRAW_DATES = 4  # days on which each draw is looked at
 
 
-def context_inputs(district: District, customers: pd.Series, stops: np.ndarray) -> Batch:
+def history_inputs(
+    features: Callable[[District, int], pd.DataFrame], district: District, customers: pd.Series, stops: np.ndarray
+) -> Batch:
     """Each customer's features, from the days before their stop."""
-    tables = (context_features(district, stop).iloc[customers[stops == stop]] for stop in np.unique(stops))
+    tables = (features(district, stop).iloc[customers[stops == stop]] for stop in np.unique(stops))
     blocks = [Features(table.to_numpy(), list(table)) for table in tables]
     return Inputs(features=Features.of_blocks(blocks, stops))
 
 
-def injected_draw(
+def context_draw(
     tables: Tables,
     mask: np.ndarray,
     cases: CaseLabels,
@@ -46,5 +50,8 @@ def injected_draw(
     months = np.searchsorted(district.month_stops, stops)
     rows = rows_of(usable[:, months] & ~injected.unclear(stops), label=injected.stealing(stops).astype(int))
     rows = rows.iloc[thinned(rows, size, rng)].reset_index(drop=True)
-    inputs = context_inputs(district, rows["customer"], stops[rows["period"]])
-    return Samples(rows.assign(customer=kept[rows["customer"]], weight=1.0, trusted=False), inputs)
+    inputs = history_inputs(context_features, district, rows["customer"], stops[rows["period"]])
+    return Samples(
+        rows.assign(customer=kept[rows["customer"]], kind=injected.kind[rows["customer"]], weight=1.0, trusted=False),
+        inputs,
+    )

@@ -9,8 +9,8 @@ from pydantic import NonNegativeFloat, field_validator
 from datamodules.features.neighbours import area_codes
 from datamodules.features.statistics import known_mean
 from datamodules.settings import Settings, Share
-from datamodules.simulation.theft import Kind, draw_episodes, steal
-from datamodules.tables.model import Series, Tables
+from datamodules.simulation.theft import AnyKind, Habits, draw_episodes, steal, with_habits
+from datamodules.tables.model import DATE, Series, Tables
 
 THEFT_DAYS = 10  # a theft counts once it has run this long
 STOPPED_SHARE = 0.2  # of injected thefts, which end, to show what a recovery looks like
@@ -18,14 +18,16 @@ STOPPED_SHARE = 0.2  # of injected thefts, which end, to show what a recovery lo
 
 class TheftInjection(Settings):
     rate: Share
-    shares: dict[Kind, NonNegativeFloat]
+    shares: dict[AnyKind, NonNegativeFloat]
     alarm_rate: Share
     size_bias: NonNegativeFloat
     area_spread: NonNegativeFloat
+    habits: Habits = Habits()
+    backwards: Share = 0  # of training's draws, with features=balance
 
     @field_validator("shares")
     @classmethod
-    def _some_kind(cls, shares: dict[Kind, float]) -> dict[Kind, float]:
+    def _some_kind(cls, shares: dict[AnyKind, float]) -> dict[AnyKind, float]:
         if not any(shares.values()):
             raise ValueError("at least one kind needs a share above 0")
         return shares
@@ -62,6 +64,9 @@ class Injected:
         episodes = draw_episodes(thieves, days, injection.shares, rng)
         stops = episodes["start"].clip(0) + rng.integers(20, 180, len(episodes))
         episodes["end"] = stops.where(rng.random(len(episodes)) < STOPPED_SHARE, days).clip(upper=days)
+        if injection.habits != Habits():
+            episodes = with_habits(episodes, injection.habits, rng)
+        self.kind = episodes.set_index("customer")["kind"].reindex(range(customers)).to_numpy(object)
         self.tables = steal(tables, episodes, injection.alarm_rate, rng)
         self.start, self.end = np.full((2, customers, 1), np.iinfo(np.int32).max // 2)
         self.start[thieves, 0], self.end[thieves, 0] = episodes["start"], episodes["end"]
@@ -90,6 +95,15 @@ def some_areas(tables: Tables, customers: int, rng: np.random.Generator) -> tupl
 def with_later_start(tables: Tables, first_day: int) -> Tables:
     series = tables.series
     return replace(tables, series=Series(series.ids, series.times[first_day:], series.values[:, first_day:]))
+
+
+def reversed_in_time(tables: Tables) -> Tables:
+    """Honest use looks much the same backwards, but the start of an uncaught theft looks like a recovery."""
+    series, side = tables.series, {name: table for name, table in tables.side.items() if name != "cases"}
+    for name in side.keys() & {"line_loss", "alarms"}:
+        day = side[name]["date"].to_numpy("datetime64[D]") - series.times[0]
+        side[name] = side[name].assign(date=(series.times[-1] - day).astype(DATE))
+    return replace(tables, series=replace(series, values=series.values[:, ::-1]), side=side)
 
 
 def thinned(rows: pd.DataFrame, size: int | None, rng: np.random.Generator) -> np.ndarray:

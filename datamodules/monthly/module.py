@@ -1,6 +1,7 @@
 """The monthly task: which doors to knock on, learned from the thieves who were caught."""
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -11,10 +12,15 @@ from datamodules.base import MeterDataModule
 from datamodules.batch import Batch
 from datamodules.cases import CaseLabels, case_labels, last_days
 from datamodules.errors import InputError
+from datamodules.exam_keys import EXAM_SETTINGS
 from datamodules.features.history import Fall
 from datamodules.features.named import Features
+from datamodules.monthly.accounts import stolen_kwh
+from datamodules.monthly.balance.draws import balance_draw
+from datamodules.monthly.balance.findings import fleet_features
+from datamodules.monthly.context import context_features
 from datamodules.monthly.district import District, month_periods
-from datamodules.monthly.draws import context_inputs, injected_draw
+from datamodules.monthly.draws import context_draw, history_inputs
 from datamodules.monthly.explanations import loss_signs
 from datamodules.monthly.injection import Injected, TheftInjection, thinned
 from datamodules.monthly.lists import field_lists, published_lists
@@ -23,9 +29,13 @@ from datamodules.monthly.task import TASK
 from datamodules.reasons import Sign
 from datamodules.samples import Inputs, Samples, Split, hiding, rows_of
 from datamodules.settings import DataSettings, ExamSettings, Share
+from datamodules.simulation.theft import AnyKind
 from datamodules.splits import SPLITS
 from datamodules.tables.model import DAILY_CHANNELS, Tables
+from datamodules.unseen import only, unseen_rng, without
 
+HISTORY_FEATURES = {"context": context_features, "balance": fleet_features}
+MOST_TRIES = 50  # at a draw that holds some training customer
 OPTIONAL_TABLES = ("customers", "areas", "line_loss", "alarms")
 OPTIONAL_ATTRIBUTES = ("area_id", "industry", "usage_class", "urban", "contract_kva")
 
@@ -37,12 +47,13 @@ class MonthlyExam(ExamSettings):
     list_loss_threshold: Share
     min_cases: NonNegativeInt
     injection: TheftInjection
-    training_only = ("horizon_days", "population", "list_loss_threshold", "min_cases", "injection")
+    unseen: tuple[AnyKind, ...] = ()
+    training_only = ("horizon_days", "population", "list_loss_threshold", "min_cases", "injection", "unseen")
 
 
 class MonthlySettings(DataSettings):
     exam: MonthlyExam
-    features: Literal["paper", "hand", "context"]
+    features: Literal["paper", "hand", "context", "balance"]
     lists: Literal["field", "published"]
     loss_threshold: Share
     unlisted_weight: Share
@@ -55,6 +66,7 @@ class MonthlySettings(DataSettings):
 class MonthlyData(MeterDataModule[MonthlySettings]):
     task = TASK
     settings_type = MonthlySettings
+    misses_thieves = True
 
     def periods(self, tables: Tables) -> pd.PeriodIndex:
         return month_periods(tables)
@@ -76,16 +88,20 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
 
     def inputs(self, tables: Tables, rows: pd.DataFrame) -> Batch:
         district, view = District(tables), self.settings.features
-        if view == "context":
-            return context_inputs(
-                district, rows["customer"], district.month_stops.clip(max=district.days)[rows["period"]]
-            )
+        if view in HISTORY_FEATURES:
+            stops = district.month_stops.clip(max=district.days)[rows["period"]]
+            return history_inputs(HISTORY_FEATURES[view], district, rows["customer"], stops)
         series, table = paper_features(district, rows, self.encoders, self.settings.loss_threshold)
         if view == "hand":
             return Inputs(
                 features=Features.of(series_summaries(series) | dict(zip(TABLE_FEATURES, table.T, strict=True)))
             )
         return Inputs(series=series, table=Features(table, list(TABLE_FEATURES)))
+
+    def estimates(self, tables: Tables, fall: Fall) -> dict[str, np.ndarray]:
+        if self.settings.features != "balance":
+            return super().estimates(tables, fall)
+        return stolen_kwh(tables, fall)
 
     def signs(self, tables: Tables, fall: Fall) -> Iterable[Sign]:
         return loss_signs(tables, fall)
@@ -155,13 +171,32 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
             )
 
         rng = np.random.default_rng([exam.seed, self.fold, SPLITS.index(name)])
-        eligible = (mask.sum(axis=1) > 0) & (cases.catch.sum(axis=1) == 0)
-        injected = Injected(tables, eligible, np.zeros(len(mask), bool), exam.injection, rng)
+        return self._injected_split(name, without(exam.injection, exam.unseen), rng, with_cases=True)
+
+    def _injected_split(
+        self, name: str, injection: TheftInjection, rng: np.random.Generator, with_cases: bool
+    ) -> Split:
+        tables, mask = self._side(name)
+        cases, district = self._cases(tables), District(tables)
+        uncaught = cases.catch.sum(axis=1) == 0
+        injected = Injected(tables, (mask.sum(axis=1) > 0) & uncaught, np.zeros(len(mask), bool), injection, rng)
         stops = district.month_stops.clip(max=district.days)
-        stealing = injected.stealing(stops) | cases.stealing
-        return Split(
-            injected.tables, rows_of(mask & ~cases.catch & ~injected.unclear(stops), label=stealing.astype(int))
-        )
+        kept = mask & ~cases.catch & ~injected.unclear(stops) & (uncaught | with_cases)[:, None]
+        rows = rows_of(kept, label=(injected.stealing(stops) | cases.stealing).astype(int))
+        return Split(injected.tables, rows if with_cases else rows.assign(kind=injected.kind[rows["customer"]]))
+
+    @property
+    def unseen_kinds(self) -> tuple[str, ...]:
+        return self.settings.exam.unseen
+
+    def unseen_split(self, name: str) -> Split | None:
+        """With no `min_cases`, a model is judged on real catches alone."""
+        return super().unseen_split(name) if self.settings.exam.min_cases else None
+
+    def make_unseen_split(self, name: str) -> Split:
+        exam = self.settings.exam
+        rng = unseen_rng(exam.seed, self.fold, name)
+        return self._injected_split(name, only(exam.injection, exam.unseen), rng, with_cases=False)
 
     # Training samples.
 
@@ -184,21 +219,42 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
             raise InputError("The training split lacks caught thieves or honest months. Use experiment=best_monthly.")
         return Samples(rows, self.inputs(tables, rows) if len(rows) else {})
 
+    def _injected_samples(self, rng: np.random.Generator) -> Samples:
+        (tables, mask), settings = self._side("train"), self.settings
+        injection = without(settings.injection, self.unseen_kinds)
+        if settings.features == "context":
+            return context_draw(tables, mask, self._cases(tables), injection, settings.epoch_size, rng)
+
+        def draw(seed: int) -> Samples:
+            return balance_draw(tables, self.scorable(tables), self._cases(tables), injection, seed)
+
+        # A draw covers the validation customers too, whose rows are left out here, so that a refit can reuse it.
+        key = self._source_key, settings.model_dump_json(include={*EXAM_SETTINGS, "injection"}), self.fold, mask.shape
+        for seed in rng.integers(2**63, size=MOST_TRIES).tolist():
+            drawn = self.cache.get("injected draws", (key, seed), partial(draw, seed), keep=settings.draws)
+            rows = drawn.rows[mask[drawn.rows["customer"], drawn.rows["period"]]]
+            if len(rows):
+                return drawn.take(
+                    rows.index.to_numpy()[thinned(rows, settings.epoch_size, np.random.default_rng(seed))]
+                )
+        raise self._no_samples("train")
+
     def draw_training(self, rng: np.random.Generator) -> Samples:
         settings = self.settings
-        if settings.injection.rate and (settings.features, settings.lists) != ("context", "field"):
-            raise InputError("data.injection.rate needs data.features=context and data.lists=field.")
+        if settings.injection.rate and (settings.features not in HISTORY_FEATURES or settings.lists != "field"):
+            raise InputError("data.injection.rate needs data.features=balance or context, and data.lists=field.")
         key = settings.model_dump_json(exclude={"batch_size", "epoch_size", "draws"})
         recorded = self.prepared("recorded months", self._recorded_samples, key)
         if not settings.injection.rate:
             return recorded.take(thinned(recorded.rows, settings.epoch_size, rng))
-        tables, mask = self._side("train")
-        injected = injected_draw(tables, mask, self._cases(tables), settings.injection, settings.epoch_size, rng)
+        if settings.features == "balance":
+            rng = rng.spawn(1)[0]  # so that a draw's seed does not depend on the size of those before it
+        injected = self._injected_samples(rng)
         if not len(recorded):
             return injected
         # Every draw would repeat the same few cases, so each takes its share of them.
         share = recorded.take(np.flatnonzero(rng.random(len(recorded)) < min(1, 4 / settings.draws)))
-        return Samples.join([injected, Samples(share.rows[injected.rows.columns], share.inputs)])
+        return Samples.join([injected, Samples(share.rows.reindex(columns=injected.rows.columns), share.inputs)])
 
     def findings(self) -> list[str]:
         tables, exam = self.tables, self.settings.exam

@@ -11,6 +11,9 @@ from datamodules.settings import Settings, Share
 from datamodules.tables.model import DATE, Series, Tables
 
 Kind = Literal["scale", "random_scale", "some_days", "stopped", "clip", "offset", "peak_hours"]
+# The simulators never use these, so that they can be kept for evaluation.
+OtherKind = Literal["fixed_reading", "replayed", "big_appliances", "creeping"]
+AnyKind = Kind | OtherKind
 TAMPER_ALARMS = ("cover_opened", "current_imbalance", "phase_loss", "reverse_energy")
 
 
@@ -22,8 +25,13 @@ def _some_days(kwh: np.ndarray, kept: float, rng: np.random.Generator) -> np.nda
     return np.where(rng.random(len(kwh)) < kept, 1, rng.choice([0, rng.uniform(0, 0.3)]))
 
 
+def _replayed(kwh: np.ndarray, kept: float, rng: np.random.Generator) -> np.ndarray:
+    """The same modest fortnight, over and over."""
+    return (kept * np.resize(np.nan_to_num(kwh[:14], nan=_usual(kwh)), len(kwh)) / kwh.clip(1e-6)).clip(0, 1)
+
+
 # The share of each day's energy that is recorded, from the day's true kWh and a strength between 0.1 and 0.8.
-RECORDED_SHARE: dict[Kind, Callable[[np.ndarray, float, np.random.Generator], np.ndarray]] = {
+RECORDED_SHARE: dict[AnyKind, Callable[[np.ndarray, float, np.random.Generator], np.ndarray]] = {
     "scale": lambda kwh, kept, rng: np.full(len(kwh), kept),
     "random_scale": lambda kwh, kept, rng: (kept + rng.uniform(0.05, 0.5) * rng.uniform(-1, 1, len(kwh))).clip(0, 1),
     "some_days": _some_days,
@@ -31,11 +39,15 @@ RECORDED_SHARE: dict[Kind, Callable[[np.ndarray, float, np.random.Generator], np
     "clip": lambda kwh, kept, rng: (kept * _usual(kwh) / kwh.clip(1e-6)).clip(0, 1),
     "offset": lambda kwh, kept, rng: (1 - (1 - kept) * _usual(kwh) / kwh.clip(1e-6)).clip(0, 1),
     "peak_hours": lambda kwh, kept, rng: np.full(len(kwh), 0.8 * kept),
+    "fixed_reading": lambda kwh, kept, rng: kept * _usual(kwh) / kwh.clip(1e-6),
+    "replayed": _replayed,
+    "big_appliances": lambda kwh, kept, rng: np.sqrt(kept * kept * _usual(kwh) / kwh.clip(1e-6)).clip(0, 1),
+    "creeping": lambda kwh, kept, rng: 0.9 * kept ** (np.arange(len(kwh)) / 90),
 }
 
 
 def draw_episodes(
-    customers: np.ndarray, days: int, shares: Mapping[Kind, float], rng: np.random.Generator
+    customers: np.ndarray, days: int, shares: Mapping[Any, float], rng: np.random.Generator
 ) -> pd.DataFrame:
     """One open-ended theft for each customer. Some began before the first reading, as in life."""
     weights = np.array(list(shares.values()), float)

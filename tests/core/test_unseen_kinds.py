@@ -9,12 +9,17 @@ from meterhound.config.compose import compose
 from meterhound.config.objective import changes_exam
 from meterhound.runs.saved_model import SavedModel
 from meterhound.runs.trial_files import Validated
+from meterhound.scoring.adjust import lowered
 from meterhound.training.trials import run_trial
-from tests.core.test_evaluation_rules import TASKS, data_for, ids
+from tests.core.test_evaluation_rules import TASKS as PLAIN_TASKS
+from tests.core.test_evaluation_rules import data_for, ids
+
+TASKS = PLAIN_TASKS | {"monthly": f"{PLAIN_TASKS['monthly']} data.injection.rate=0.2 data.exam.min_cases=1"}
 
 # A kind that training has by default, the training rows' column that names it, and the key of its share.
 KINDS = {
     "weekly": ("bypass", "mode", "data.tampering.shares.bypass"),
+    "monthly": ("clip", "kind", "data.injection.shares.clip"),
     "tou": ("shunt", "kind", "data.injection.shares.shunt"),
 }
 every_task = pytest.mark.parametrize("task", KINDS)
@@ -41,6 +46,7 @@ def test_a_report_gives_both_figures(task, train, capsys):
     data = data_for(overrides)
     samples = data.unseen_samples("test")
     scores = SavedModel.load(folder).model(samples.inputs)[:, -1]
+    scores = lowered(scores.numpy(), samples.rows["explained"].to_numpy())
     expected = roc_auc_score(samples.rows["label"] == len(data.causes), scores)
     assert metrics["test/auroc/unseen"] == pytest.approx(expected)
     assert metrics["test/auroc"] != pytest.approx(expected)

@@ -11,7 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-import datamodules.monthly.draws
+from datamodules.monthly.module import HISTORY_FEATURES
 from datamodules.scratch import LOCK, scratch_folder
 from meterhound import InputError, load_run, train
 from tests.search.harness import eventually
@@ -95,8 +95,8 @@ def test_a_saved_model_needs_no_training_settings_and_names_no_class(run, distri
 
 
 def test_features_in_another_order_are_refused(run, district, monkeypatch):
-    features = datamodules.monthly.draws.context_features
-    monkeypatch.setattr(datamodules.monthly.draws, "context_features", lambda *given: features(*given).iloc[:, ::-1])
+    features = HISTORY_FEATURES["balance"]
+    monkeypatch.setitem(HISTORY_FEATURES, "balance", lambda *given: features(*given).iloc[:, ::-1])
     with pytest.raises(InputError, match="their order differ"):
         run.score(district.tables())
 
