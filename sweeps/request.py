@@ -3,13 +3,14 @@
 import copy
 import itertools
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, cast
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from sweeps.errors import SweepError
@@ -31,6 +32,7 @@ class SweepRequest:
         self.fixed = [str(each.input_line) for each in self.overrides if not each.is_sweep_override()]
         self.choices = dict(config.hydra.runtime.choices)  # of each config group
         self.kept: dict[str, Any] = {}  # a resumed study's values, where today's defaults differ
+        self.dropped: list[str] = []  # today's settings and blocks that it never had
         self._composed: dict[tuple[str, ...], DictConfig] = {}
 
     @property
@@ -95,14 +97,19 @@ class SweepRequest:
                 OmegaConf.update(config, key, uninterpolated(values[key]), merge=False, force_add=True)
         self._composed = {(): config}
 
+    def drop(self, keys: Iterable[str]) -> None:
+        self.dropped = sorted(keys)
+        for key in self.dropped:
+            parent, _, name = key.rpartition(".")
+            with open_dict(block := OmegaConf.select(self._compose(()), parent)):
+                del block[name]
+
     def kept_overrides(self, values: dict[str, Any]) -> list[str]:
         """What a trial with `values` keeps. Where it chooses another config, that config's own block is left alone."""
         own = [key.lstrip("+") for key in values if not self.is_group(key) or key in self.groups(values)]
-        return [
-            as_override(f"++{key}", uninterpolated(value))
-            for key, value in self.kept.items()
-            if key not in own and key.split(".")[0] not in own
-        ]
+        lines = {key: as_override(f"++{key}", uninterpolated(value)) for key, value in self.kept.items()}
+        lines |= {key: f"~{key}" for key in self.dropped}
+        return [line for key, line in lines.items() if key not in own and key.split(".")[0] not in own]
 
     def configure(self, values: dict[str, Any]) -> dict[str, Any]:
         """The resolved config, less the hydra node, with `values` in place.

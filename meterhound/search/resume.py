@@ -1,5 +1,6 @@
 """A study resumes under the settings and the space that it began with, whatever a later release's defaults are."""
 
+from itertools import accumulate
 from typing import Any
 
 from meterhound.search import format_1
@@ -33,6 +34,16 @@ def chosen_groups(request: SweepRequest) -> dict[str, str | None]:
     return {group: choice for group, choice in request.choices.items() if not group.startswith(("hydra/", "logger"))}
 
 
+def has_moved(key: str, began: dict[str, Any], now: dict[str, Any]) -> bool:
+    """Whether the key names the same class in both. Where a class lives is for the release to say."""
+    return key.endswith("_target_") and began[key].split(".")[-1] == now.get(key, "").split(".")[-1]
+
+
+def first_new_block(key: str, began: dict[str, Any]) -> str:
+    blocks = accumulate(key.split("."), "{}.{}".format)
+    return next(block for block in blocks if block == key or not any(within(old, (block,)) for old in began))
+
+
 def keep_settings(study: Study, request: SweepRequest) -> None:
     """Refuse what the user has changed by name. Where only a default differs, the study's value takes its place."""
     stored, now = study.user_attrs, lasting_settings(request)
@@ -45,10 +56,11 @@ def keep_settings(study: Study, request: SweepRequest) -> None:
     refuse_changes("configs", {group: pair for group, pair in groups.items() if ABSENT not in pair})
     changes = differences(began, now)
     refuse_changes("settings", {key: pair for key, pair in changes.items() if within(key, typed)})
-    # A key that is new takes its default, and where a class lives is for the release to say.
-    request.keep({key: began[key] for key in changes if key in began and not (key.endswith("_target_") and key in now)})
+    request.keep({key: began[key] for key in changes if key in began and not has_moved(key, began, now)})
     if request.kept:
         print("The study keeps its own", *(as_override(*item) for item in request.kept.items()))
+    # Today's configs may turn on what is new. A class's own default is what it did before it had the setting.
+    request.drop({first_new_block(key, began) for key in now if key not in began and within(key, ("data", "model"))})
 
 
 def keep_space(study: Study, space: Space) -> None:

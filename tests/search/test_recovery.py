@@ -134,12 +134,12 @@ def test_a_study_keeps_its_own_settings_under_a_later_release(tmp_path):
     assert "model.luck was 0.001 and is now 0" in sweep.refusal(*alone, "model.luck=0")
     output = sweep.run(*alone, "hydra.sweeper.n_trials=4")
     models = [call["config"]["model"] for call in sweep.calls()[before:]]
-    assert {(each["_target_"], each["luck"], each["tilt"], each["new"]) for each in models} == {
-        ("new.Bowl", 0.001, 2, 1)
+    assert {(each["_target_"], each["luck"], each["tilt"], "new" in each) for each in models} == {
+        ("new.Bowl", 0.001, 2, False)
     }
     assert all(each["twin"] == each["x"] for each in models) and len({each["x"] for each in models}) == 4
     assert sweep.calls("trial-0000-seed")[0]["config"]["model"]["x"] == 0.01
-    assert "++model.luck=0.001" in output.split("Repeat: ")[1]
+    assert {"++model.luck=0.001", "~model.new"} <= set(shlex.split(output.split("Repeat: ")[1]))
     assert "keeps its own model.luck=0.001 model.tilt=2 model.x=0.01" in output
 
 
