@@ -1,6 +1,6 @@
 """Whole commands, timed from outside, on simulated data of the sizes that we promise.
 
-    python benchmarks/scale.py OUT [start] [monthly] [tou] [fleet]
+    python benchmarks/scale.py OUT [start] [monthly] [tou] [fleet] [campaign]
 
 Prints wall-clock seconds and the peak memory of each command's largest process. The cache starts empty.
 """
@@ -36,6 +36,21 @@ for path in [*district.glob("*.parquet"), *district.glob("*.csv")]:
     for copy in range(copies):
         renamed = {column: each.rename_categories(f"{copy:02d}" + each.categories) for column, each in names.items()}
         pq.write_table(pa.Table.from_pandas(table.assign(**renamed)), fleet / path.stem / f"{copy}.parquet")
+"""
+OFFICES = """
+import pandas as pd
+customers = pd.read_parquet("small-district/customers.parquet")
+offices = "Office " + (customers["area_id"].factorize()[0] % 20).astype(str)
+customers.assign(office=offices, address=customers["customer_id"] + " High Street").to_parquet(
+    "small-district/customers.parquet"
+)
+"""
+VISITS = """
+import sys
+import pandas as pd
+rows = pd.read_csv(f"{sys.argv[1]}-list.record.csv", dtype={"customer_id": str}).dropna(subset="rank")
+outcomes = (rows["rank"] % 2).map({0: "theft", 1: "clean"})
+rows[["customer_id"]].assign(date="2015-05-05", outcome=outcomes).to_csv(f"{sys.argv[1]}/inspections.csv", index=False)
 """
 
 
@@ -90,8 +105,31 @@ def fleet():
         )
 
 
+def campaign(sizes=(10_000, 1_000_000)):
+    """On 120 days of readings, with one visit for each hundred customers."""
+    meterhound("simulate monthly small-district --customers 10000 --days 120 --rough")
+    python("-c", OFFICES)
+    for seed in (0, 1):  # as many trees, from fewer samples
+        simulator = f"data.simulator={{customers:1000,days:120,seed:{seed}}}"
+        trained(f"model-{seed}", f"experiment=best_monthly data.draws=4 {simulator}")
+    for customers in sizes:
+        data, visits = f"campaign-{customers}", f"--top {customers // 100} --explore 0.1 --price 0.15 --visit-cost 10"
+        python("-c", COPIES, "small-district", data, customers // 10_000)
+        meterhound(
+            f"score model-0 {data} {visits} --split-by office --out {data}-list.xlsx",
+            f"score with every option, {customers:,} customers",
+        )
+        python("-c", VISITS, data)
+        for command in (
+            f"review {data}-list.xlsx {data} --out review.html",
+            f"areas model-0 {data} --out areas.xlsx --faults faults.csv",
+            f"compare model-0 model-1 --on {data}",
+        ):
+            meterhound(command, f"{command.split()[0]}, {customers:,} customers")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, monthly, tou, fleet)}
+    parts = {part.__name__: part for part in (start, monthly, tou, fleet, campaign)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

@@ -96,6 +96,10 @@ class MeterDataModule(SampleLoaders, Generic[TaskSettings]):
         """Each customer's `start_date`, `kwh_lost` and `kwh_lost_in_period`, if they steal."""
         return losses(fall)
 
+    def unexplained_loss(self, tables: Tables, period: pd.Period) -> tuple[float, np.ndarray]:
+        """The kWh that areas with a sound meter lost for no innocent reason, and the mask of their customers."""
+        return 0.0, np.zeros(len(tables.series.ids), bool)
+
     def signs(self, tables: Tables, fall: Fall) -> Iterable[Sign]:
         """The task's own reasons for a suspect."""
         return ()

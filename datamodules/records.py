@@ -14,7 +14,8 @@ EVENT_WORDS = {
     "meter_replaced": "a new meter",
     "solar_added": "new solar panels",
 }
-EVENT_REACH = np.timedelta64(31, "D")  # between an event and the fall that it explains
+# Days between an event and the fall that it explains. A bill smears a fall over its months.
+EVENT_REACH = {"D": 31, "M": 31, "bills": 124}
 RECOVERY = np.timedelta64(7, "D")  # a sign must come this long after a visit to be a new one
 NEW_FALL = 1 / 3  # the best of many dates always shows some fall, so a new sign must be large, and last
 HOLD_DAYS = 180
@@ -58,7 +59,8 @@ class Records:
     def explained(self) -> pd.Series:
         """Those whose fall came with an account event."""
         events = self._table("account_events", self.history.last_day)
-        near = np.abs(events["date"].to_numpy() - self._fall_dates(events["customer"])) <= EVENT_REACH
+        reach = np.timedelta64(EVENT_REACH[self.history.usage.cadence], "D")
+        near = np.abs(events["date"].to_numpy() - self._fall_dates(events["customer"])) <= reach
         events = self._latest(events[near])
         words = events["event"].map(EVENT_WORDS).astype("str")
         return "Suspicion lowered: " + words + " on " + _day_text(events["date"]) + " explains the fall. "
@@ -69,7 +71,7 @@ class Records:
         history, day = self.history, visits["date"].to_numpy("datetime64[D]")
         # An older and larger fall would hide a new one, so the time since the visit is also searched by itself.
         since = Fall(history, visits.index.to_numpy(), self.onset, history.usage.position(day) - history.span.start)
-        lasted = len(history.times) - since.at >= 2 * SHORTEST[history.unit]
+        lasted = len(history.times) - since.at >= 2 * SHORTEST[history.usage.cadence]
         return visits[~((since.exceeds(NEW_FALL) & lasted) | (self._fall_dates(visits.index) > day + RECOVERY))]
 
     def _reasons_to_hold(self) -> Iterator[pd.Series]:

@@ -20,12 +20,14 @@ from meterhound.config.compose import Config, compose
 from meterhound.evaluation.later_outcomes import LaterComparison
 from meterhound.evaluation.leaderboard import Leaderboard, run_folders
 from meterhound.evaluation.review import Review
+from meterhound.reports.areas import write_areas
 from meterhound.reports.lists import prepare_output, write_list
 from meterhound.reports.review import write_review
 from meterhound.runs.description import find_run, read_training
 from meterhound.runs.folder import METRICS_FILE, PREDICTIONS_FILE
 from meterhound.runs.output_files import prepare_page
 from meterhound.runs.saved_model import SavedModel
+from meterhound.scoring.areas import surveyed_areas
 from meterhound.scoring.fleet import Ranking, ranked_fleet
 from meterhound.scoring.options import RECOVERY_MONTHS, ListOptions
 from meterhound.scoring.past_lists import ListSource
@@ -117,6 +119,29 @@ class Run:
             if out is not None:
                 write_list(ranking, _path(out))
             return _with_findings(ranking.rows.df().drop(columns="chart", errors="ignore"), ranking)
+
+    @interruptible()
+    @sharing_cores()
+    def areas(
+        self,
+        data: Source,
+        *,
+        period: str = "latest",
+        top: int | None = None,
+        prevalence: float | None = None,
+        hold_days: int = HOLD_DAYS,
+        lists: Lists = (),
+        read: Sequence[str] = (),
+        out: Place | None = None,
+    ) -> pd.DataFrame:
+        """What `meterhound areas` writes. The work orders are in the result's `attrs`, as `faults`."""
+        options = ListOptions(period, top, prevalence=prevalence, hold_days=hold_days, lists=_several(lists))
+        beside = None if out is None else prepare_output(_path(out))
+        with surveyed_areas(self._saved, data, options, read, beside) as (table, orders, ranking):
+            if out is not None:
+                write_areas(table, ranking, _path(out))
+        _with_findings(table, ranking).attrs["faults"] = orders.to_dict("records")
+        return table
 
 
 @interruptible()

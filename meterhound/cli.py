@@ -45,6 +45,11 @@ def add_campaign(commands: Any, reading: argparse.ArgumentParser) -> None:
     score.add_argument("--columns", type=names, metavar="A,B", help="of the customers table, in place of all")
     score.add_argument("--split-by", metavar="COLUMN", help="also write a list for each value, such as each office")
 
+    areas = commands.add_parser("areas", parents=[scoring], help="rank transformer areas by their unexplained energy")
+    areas.add_argument("--out", type=user_path, default="areas.csv", help=".csv, .parquet, .xlsx or .html")
+    areas.add_argument("--faults", type=user_path, metavar="FILE", help="also write the faults found, as work orders")
+    areas.add_argument("--top", type=int, metavar="N", help="only each period's first N areas")
+
     review = commands.add_parser("review", parents=[reading], help="set past lists against what their visits found")
     review.add_argument("lists", type=user_path, nargs="+", metavar="LIST", help="a list, or a folder of them")
     review.add_argument("data", type=user_path, metavar="DATA")
@@ -114,6 +119,12 @@ def dispatch(arguments: list[str]) -> None:
 
             with sharing_cores():
                 score(**options)
+        case "areas":
+            with loading_libraries():
+                from meterhound.commands.areas import areas
+
+            with sharing_cores():
+                areas(**options)
         case "review":
             from meterhound.commands.review import review
 

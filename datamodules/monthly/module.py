@@ -15,9 +15,11 @@ from datamodules.errors import InputError
 from datamodules.exam_keys import EXAM_SETTINGS
 from datamodules.features.history import Fall
 from datamodules.features.named import Features
-from datamodules.monthly.accounts import stolen_kwh
+from datamodules.features.neighbours import area_codes
+from datamodules.monthly.accounts import area_accounts, stolen_kwh
 from datamodules.monthly.balance.draws import balance_draw
 from datamodules.monthly.balance.findings import fleet_features
+from datamodules.monthly.calibration import recorded_and_injected
 from datamodules.monthly.context import context_features
 from datamodules.monthly.district import District, month_periods
 from datamodules.monthly.draws import context_draw, history_inputs
@@ -66,7 +68,6 @@ class MonthlySettings(DataSettings):
 class MonthlyData(MeterDataModule[MonthlySettings]):
     task = TASK
     settings_type = MonthlySettings
-    misses_thieves = True
 
     def periods(self, tables: Tables) -> pd.PeriodIndex:
         return month_periods(tables)
@@ -102,6 +103,13 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         if self.settings.features != "balance":
             return super().estimates(tables, fall)
         return stolen_kwh(tables, fall)
+
+    def unexplained_loss(self, tables: Tables, period: pd.Period) -> tuple[float, np.ndarray]:
+        if self.settings.features != "balance":
+            return super().unexplained_loss(tables, period)
+        sound = area_accounts(tables, period).dropna(subset="unexplained_kwh").query("faults == ''")
+        area, ids = area_codes(tables)
+        return float(sound["unexplained_kwh"].clip(lower=0).sum()), ids.isin(sound.index)[area]
 
     def signs(self, tables: Tables, fall: Fall) -> Iterable[Sign]:
         return loss_signs(tables, fall)
@@ -197,6 +205,15 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         exam = self.settings.exam
         rng = unseen_rng(exam.seed, self.fold, name)
         return self._injected_split(name, only(exam.injection, exam.unseen), rng, with_cases=False)
+
+    def calibration_splits(self) -> tuple[Split, Split] | None:
+        injection, tables = self.settings.injection, self._side("train")[0]
+        if not injection.rate:
+            return None
+        rng = np.random.default_rng(self.settings.exam.seed)
+        recorded, injected = recorded_and_injected(tables, self.scorable(tables), injection, rng)
+        recorded = self._as_listed("val", recorded)
+        return (recorded, injected) if len(recorded.rows) and len(injected.rows) else None
 
     # Training samples.
 

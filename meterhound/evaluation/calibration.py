@@ -7,11 +7,10 @@ from scipy.special import expit, logit
 from lightning_modules.averaging import log_odds
 from meterhound.runs.saved_model import Calibration
 
-# What is believed beforehand, as means and standard deviations.
-LOG_SLOPE = (-0.1, 0.08)  # a model that was fitted by log loss is only a little too sure of itself
-UNSEEN = (-2, 1)  # log odds of the share of thieves who score like anyone else
-PREVALENCE = (-3.5, 1.5)  # log odds
-ROWS_PER_THIEF = 3  # which are not independent
+# The quantile of the injected thieves' scores above which customers are counted. Higher, the count falls short, as
+# real thieves are subtler; lower, it takes in too many honest customers. Chosen on simulated districts.
+ANCHOR = 1 / 3
+MOST_PREVALENCE = 0.5
 
 
 def fit_calibration(validation: pd.DataFrame, real_labels: bool = False) -> Calibration:
@@ -26,27 +25,16 @@ def fit_calibration(validation: pd.DataFrame, real_labels: bool = False) -> Cali
 
 
 def fit_to_unlabelled(everyone: np.ndarray, thieves: np.ndarray) -> Calibration:
-    """From the scores of known thieves, and of customers among whom some steal unknown.
+    """From the scores of injected thieves, and of customers among whom some steal unknown.
 
-    The ratio of the two densities is the chance of theft over the prevalence. So it levels off, at the scores that
-    thieves alone reach, and its height there gives the prevalence (Elkan and Noto's positive-unlabelled learning).
+    The prevalence is the share of everyone above a high score, over the share of thieves above it. A model that was
+    fitted by log loss has the right slope, so its odds need only be moved until they add up to that prevalence.
     """
-    from scipy.optimize import minimize
+    from scipy.optimize import brentq
 
-    odds = log_odds(np.r_[everyone, thieves].astype(float))
-    known = np.arange(len(odds)) >= len(everyone)
-
-    def curve(log_slope: float, intercept: float) -> tuple[np.ndarray, float]:
-        chance = expit(np.exp(log_slope) * odds + intercept).clip(1e-12, 1 - 1e-12)
-        return chance, chance[~known].mean()
-
-    def loss(values: np.ndarray) -> float:
-        (chance, prevalence), unseen = curve(*values[:2]), expit(values[2])
-        is_known = np.log(unseen + (1 - unseen) * chance / prevalence) + logit(known.mean())
-        believed = zip((values[0], values[2], logit(prevalence)), (LOG_SLOPE, UNSEEN, PREVALENCE), strict=True)
-        surprise = sum(((value - mean) / spread) ** 2 / 2 for value, (mean, spread) in believed)
-        return (np.logaddexp(0, is_known) - known * is_known).sum() / ROWS_PER_THIEF + surprise
-
-    log_slope, intercept, _ = minimize(loss, [LOG_SLOPE[0], -1, UNSEEN[0]]).x
-    prevalence = float(curve(log_slope, intercept)[1])
-    return Calibration(float(np.exp(log_slope)), float(intercept - logit(prevalence)), prevalence)
+    odds, known = log_odds(everyone.astype(float)), log_odds(thieves.astype(float))
+    limit = np.quantile(known, ANCHOR)
+    above = ((odds >= limit).sum() + 0.5) / (len(odds) + 1)
+    prevalence = float(min(above / (known >= limit).mean(), MOST_PREVALENCE))
+    shift = brentq(lambda shift: expit(odds + shift).mean() - prevalence, -60, 60)
+    return Calibration(1.0, float(shift - logit(prevalence)), prevalence)

@@ -1,6 +1,6 @@
 """Where a result comes from, so that it can be traced and made again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +12,7 @@ import xxhash
 from datamodules.cases import outcomes
 from datamodules.tables.model import Tables
 from datamodules.tables.side.attributes import AS_WRITTEN
-from meterhound.runs.description import read_description
+from meterhound.runs.description import read_description, read_training
 
 UNKNOWN = "unknown"
 
@@ -46,18 +46,20 @@ class TrainedOn:
     first_day: str
     last_day: str
     last_outcome: str  # visits can be later than the readings
-    data_hash: str
 
     @classmethod
-    def of(cls, known: Tables, whole: Tables) -> Self:
-        """`known` is the part of the data that is not held out in time."""
+    def of(cls, known: Tables) -> Self:
         first, last = known.series.times[0].astype("datetime64[D]"), last_day_read(known)
         visits = outcomes(known.records("inspections"), known.records("cases"))["date"].to_numpy("datetime64[D]")
-        return cls(str(first), str(last), str(visits.max(initial=last)), hash_text(content_hash(whole)))
+        return cls(str(first), str(last), str(visits.max(initial=last)))
 
     @classmethod
     def saved_in(cls, description: dict[str, Any]) -> Self | None:
-        return cls(**description["trained_on"]) if description.get("trained_on") else None
+        return (
+            cls(*(description["trained_on"][each.name] for each in fields(cls)))
+            if description.get("trained_on")
+            else None
+        )
 
     @property
     def period(self) -> str:
@@ -81,7 +83,7 @@ class Provenance:
         saved = read_description(folder)
         trained_on, name = TrainedOn.saved_in(saved), saved.get("name") or saved["config"]["name"]
         return cls.of(
-            name, saved.get("weights_sha256", ""), trained_on, trained_on.data_hash if trained_on else UNKNOWN
+            name, saved.get("weights_sha256", ""), trained_on, read_training(folder)["facts"].get("data_hash", UNKNOWN)
         )
 
     def __str__(self) -> str:

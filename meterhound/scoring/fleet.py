@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
+from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from meterhound.scoring.money import gain_curve, gain_text, with_gain
 from meterhound.scoring.options import ListOptions, chosen_periods
 from meterhound.scoring.partition import PeriodScores, Scorer
 from meterhound.scoring.past_lists import PastLists
-from meterhound.scoring.prevalence import Prevalence, estimate, histogram
+from meterhound.scoring.prevalence import Census, Prevalence, estimate
 from meterhound.scoring.rank import ranked_rows
 from meterhound.scoring.sql import connect, literal, quoted, read_files
 from meterhound.scoring.visits import chosen_rows, plan_visits
@@ -91,7 +92,7 @@ class Scored(NamedTuple):
     simulated: bool
     profile: Profile
     periods: pd.DataFrame  # customers scored, and likely to steal
-    evidence: pd.DataFrame  # a histogram for each period
+    census: dict[str, Census]  # by period
     outcomes: pd.DataFrame
     details: list[str]
     content: int
@@ -103,21 +104,21 @@ def _score_to_file(
 ) -> Scored:
     partition, path = job
     recorded = partition.load()
-    scorer, periods, surveyed = Scorer(saved, recorded, options), {}, []
+    scorer, periods, census, surveyed = Scorer(saved, recorded, options), {}, {}, []
     for scores in scorer.scores(chosen_periods(saved.data, scorer.tables, options.period)):
         periods[scores.name] = scorer.list_rows(scores)
+        census[scores.name] = scorer.census(scores.period, periods[scores.name])
         surveyed += [survey(scorer, scores)] if survey else []
     rows = pd.concat(periods.values())
     rows.to_parquet(path, index=False)
     likely = saved.calibration.probability(rows["score"].to_numpy(), options.prevalence or saved.prevalence) > 0.5
     counts = pd.DataFrame({"scored": rows["score"].notna().to_numpy(), "likely": likely})
-    listable = {name: each.loc[each["not_listed"].isna(), "evidence"].to_numpy() for name, each in periods.items()}
     return Scored(
         notes=Counter(scorer.tables.notes),
         simulated=recorded.simulated,
         profile=Profile.of(recorded, saved.data.task.table, saved.data.missing(recorded)),
         periods=counts.groupby(rows["period"].to_numpy()).sum(),
-        evidence=pd.DataFrame({name: histogram(evidence) for name, evidence in listable.items()}),
+        census=census,
         outcomes=outcomes(recorded.table("inspections"), recorded.table("cases")),
         details=list(scorer.details),
         content=content_hash(recorded),
@@ -146,11 +147,12 @@ def _prevalences(
     """Today's list takes in every visit so far. An earlier period's knows only those up to its end."""
     if options.prevalence:
         return dict.fromkeys(ends, Prevalence.fixed(options.prevalence, "as given"))
-    counts, found = sum((part.evidence for part in done[1:]), done[0].evidence), {}
+    found = {}
     for period, end in ends.items():
         known = visits if options.for_today else visits[visits["date"] <= end]
         known = known.assign(age_days=(end - known["date"]).dt.days.clip(lower=0))
-        found[period] = estimate(counts[period].to_numpy(), saved.prevalence, saved.calibration.prevalence, known)
+        census = reduce(add, (part.census[period] for part in done))
+        found[period] = estimate(census, saved.prevalence, saved.calibration.prevalence, known)
     return found
 
 

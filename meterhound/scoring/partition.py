@@ -20,6 +20,7 @@ from meterhound.scoring.customers import chosen_columns
 from meterhound.scoring.explain import estimates, in_words
 from meterhound.scoring.options import ListOptions, period_names
 from meterhound.scoring.predict import model_outputs
+from meterhound.scoring.prevalence import Census
 from meterhound.scoring.rank import within_reach
 from meterhound.scoring.visits import lottery
 
@@ -29,6 +30,7 @@ MONTH = np.timedelta64(2_629_746, "s")  # on average
 
 class PeriodScores(NamedTuple):
     name: str
+    period: pd.Period
     rows: pd.DataFrame  # one for each customer: the model's columns, adjusted, and `not_listed`
     history: History
     explained: pd.Series
@@ -68,7 +70,7 @@ class Scorer:
             explained = records.explained()
             rows["score"] = lowered(rows["score"].to_numpy(), np.isin(everyone, explained.index))
             rows["not_listed"] = not_listed(tables, {why: mask[:, period] for why, mask in exclusions.items()}, records)
-            yield PeriodScores(period_names(periods)[period], rows, history, explained)
+            yield PeriodScores(period_names(periods)[period], periods[period], rows, history, explained)
 
     @cached_property
     def details(self) -> pd.DataFrame:
@@ -76,7 +78,7 @@ class Scorer:
 
     def list_rows(self, scores: PeriodScores) -> pd.DataFrame:
         """With all that a list says of a customer. Words and charts are made only for those who may be on it."""
-        (name, rows, history, explained), options, ids = scores, self.options, self.tables.series.ids
+        (name, _, rows, history, explained), options, ids = scores, self.options, self.tables.series.ids
         fall = Fall(history, at=self.data.onset(history))
         listable = rows["score"].where(rows["not_listed"].isna())
         rows = rows.assign(
@@ -99,3 +101,8 @@ class Scorer:
             charted = within_reach(listable, kwh, min(options.top or MOST_CHARTS, MOST_CHARTS))
             rows["chart"] = chart_column(fall, np.flatnonzero(charted))
         return rows.join(self.details)
+
+    def census(self, period: pd.Period, rows: pd.DataFrame) -> Census:
+        unexplained, measured = self.data.unexplained_loss(self.tables, period)
+        listable, kwh = rows["not_listed"].isna(), rows["kwh_lost_in_period"].fillna(0) * measured
+        return Census.of(rows["evidence"][listable].to_numpy(), kwh[listable].to_numpy(), unexplained)

@@ -2,7 +2,8 @@
 
 A customer's `evidence` is the model's log likelihood ratio. Their probability is a logistic curve of it, from a floor
 (thieves whom the model cannot see) to a ceiling (honest customers who look just like thieves). The scores' own mixture
-places the curve, and the outcomes of earlier lists correct it. The posterior is worked out on a grid.
+places the curve, the areas' loss bounds it, and the outcomes of earlier lists correct it.
+The posterior is worked out on a grid.
 """
 
 from dataclasses import dataclass
@@ -26,7 +27,9 @@ CEILINGS = np.array([0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1])
 # What is believed before any visit. Spreads are standard deviations of log odds, or of logs.
 SETTING_SPREAD, TRAINING_SPREAD = 1.5, 0.4  # around the run's own `prevalence`, or that of its training data
 INTERCEPT_SPREAD, SLOPE_SPREAD = 0.6, 0.3  # how far a calibration may be off in the field
-UNSEEN_RATIO, UNSEEN_SPREAD = 0.15, 1.0  # thieves whom the model cannot see, for each that it can
+UNSEEN_RATIO, UNSEEN_SPREAD = 0.1, 1.2  # thieves whom the model cannot see, for each that it can
+LEAST_OF_LOSS = 0.1  # of the areas' unexplained loss is the customers' doing: the rest may be hooks and street lights
+OVER_SPREAD, UNDER_SPREAD = 0.4, 1.5  # beyond all of that loss, and short of the least
 CEILING_PRIOR = np.array([0.005, 0.01, 0.025, 0.06, 0.15, 0.3, 0.45])
 
 
@@ -73,6 +76,26 @@ def histogram(evidence: np.ndarray, weights: np.ndarray | None = None) -> np.nda
     return np.bincount(bins, weights, len(EVIDENCE))
 
 
+@dataclass(frozen=True)
+class Census:
+    """One period's customers who can be listed, by their evidence. Those of a fleet's parts add up."""
+
+    customers: np.ndarray
+    kwh: np.ndarray  # that those in areas with a sound meter would take, if they all stole
+    unexplained_kwh: float  # in those areas
+
+    @classmethod
+    def of(cls, evidence: np.ndarray, kwh: np.ndarray | None = None, unexplained_kwh: float = 0) -> Self:
+        return cls(
+            histogram(evidence), histogram(evidence, np.zeros(len(evidence)) if kwh is None else kwh), unexplained_kwh
+        )
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            self.customers + other.customers, self.kwh + other.kwh, self.unexplained_kwh + other.unexplained_kwh
+        )
+
+
 def _normal(values: np.ndarray, mean: float | np.ndarray, spread: float) -> np.ndarray:
     """Log density, but for a constant."""
     return -0.5 * ((values - mean) / spread) ** 2
@@ -95,6 +118,13 @@ def _grid() -> tuple[list[np.ndarray], np.ndarray]:
     return axes, expit(axes[1][..., None] * EVIDENCE + axes[0][..., None])
 
 
+def _loss_likelihood(census: Census) -> np.ndarray:
+    (_, _, floor, ceiling), rising = _grid()
+    stolen = floor * census.kwh.sum() + (ceiling - floor) * (rising @ census.kwh)
+    part = np.log(stolen / census.unexplained_kwh)
+    return _normal(part.clip(0), 0, OVER_SPREAD) + _normal((part - np.log(LEAST_OF_LOSS)).clip(max=0), 0, UNDER_SPREAD)
+
+
 def _visits_likelihood(visits: pd.DataFrame) -> np.ndarray:
     """Visits that were chosen by their evidence, or by lot, tell the chance of theft at that evidence without bias."""
     (_, _, floor, ceiling), rising = _grid()
@@ -108,8 +138,12 @@ def _visits_likelihood(visits: pd.DataFrame) -> np.ndarray:
     return total
 
 
-def estimate(counts: np.ndarray, setting: float, trained: float | None, visits: pd.DataFrame) -> Prevalence:
-    """From a `histogram` of the customers, and earlier visits' `evidence`, `outcome`, `random` and `age_days`."""
+def estimate(census: Census, setting: float, trained: float | None, visits: pd.DataFrame) -> Prevalence:
+    """`setting` is the run's prevalence, and `trained` that of its training data, if known.
+
+    `visits` are those of earlier lists, with their `evidence`, `outcome`, `random` and `age_days`.
+    """
+    counts = census.customers
     if counts.sum() < FEWEST_CUSTOMERS:
         return Prevalence.fixed(setting, "the run's setting, as there are too few customers for an estimate")
     (axes, rising), shares = _grid(), counts / counts.sum()
@@ -122,15 +156,16 @@ def estimate(counts: np.ndarray, setting: float, trained: float | None, visits: 
         + np.log(CEILING_PRIOR)
     )
     sources = ["the scores' mixture"]
+    if census.unexplained_kwh > 0 and census.kwh.any():
+        belief = belief + _loss_likelihood(census)
+        sources.append("the areas' loss")
     if len(visits):
         belief = belief + _visits_likelihood(visits)
         drawn = int(visits["random"].sum())
-        sources.append(f"{len(visits):,} visits" + f", {drawn:,} of them random" * bool(drawn))
+        sources.append(f"{len(visits):,} visits" + f" ({drawn:,} random)" * bool(drawn))
 
     weights = softmax(belief)
     curve = Curve(*(float((weights * axis).sum()) for axis in axes))
     possible = (floor + (ceiling - floor) * (rising @ shares)).ravel()
     low, high = np.quantile(possible, [0.025, 0.975], weights=weights.ravel(), method="inverted_cdf")
-    return Prevalence(
-        float(curve.probability(EVIDENCE) @ shares), float(low), float(high), " and ".join(sources), curve
-    )
+    return Prevalence(float(curve.probability(EVIDENCE) @ shares), float(low), float(high), ", ".join(sources), curve)

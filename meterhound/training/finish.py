@@ -17,7 +17,7 @@ from meterhound.runs.description import TRAINING_FILE
 from meterhound.runs.feature_sets import FeatureSet
 from meterhound.runs.folder import METRICS_FILE, PREDICTIONS_FILE, write_json
 from meterhound.runs.output_files import replacing
-from meterhound.runs.provenance import TrainedOn
+from meterhound.runs.provenance import TrainedOn, content_hash, hash_text
 from meterhound.runs.saved_model import Calibration, SavedModel, joint_inputs
 from meterhound.scoring.predict import predict
 from meterhound.training.experiment import Experiment
@@ -55,7 +55,7 @@ def save_model(
         tiers=experiment.settings.tiers,
         simulated=fold.data.tables.simulated,
         training_data=fold.data.profile(),
-        trained_on=TrainedOn.of(fold.data.known_to("train")[0], fold.data.recorded),
+        trained_on=TrainedOn.of(fold.data.known_to("train")[0]),
     ).save(folder)
 
 
@@ -65,6 +65,7 @@ def write_results(experiment: Experiment, results: Results, seconds: float, fold
     data = results.first.data
     facts = {
         "exam": data.exam_fingerprint(),
+        "data_hash": hash_text(content_hash(data.recorded)),
         "simulated": data.tables.simulated,
         "seconds": seconds,
         "input_notes": dict(data.tables.notes),

@@ -88,7 +88,8 @@ def test_the_review_counts_what_the_visits_found(played, meterhound, capsys):
 
 def test_the_second_month_knows_the_first(played):
     october, visited = record("october"), played.inspections.query("date < '2015-11-01'")
-    assert october["customer_id"].isin(visited["customer_id"]).mean() < 0.1
+    held = pd.read_csv("lists/october.record.csv", dtype=str).dropna(subset="not_listed")["customer_id"]
+    assert visited["customer_id"].isin(held).mean() > 0.75  # a new fall or alarm ends a hold
     assert f"{len(visited)} visits" in october["prevalence_source"].iloc[0]
     assert october["trained_on"].iloc[0] == "2015-04-01 to 2015-10-31"
     thefts = (visited["outcome"] == "theft").sum()
