@@ -15,7 +15,7 @@ COLUMNS = {
 }
 SURE = 0.9
 FEWEST_HOURS = 2  # by which a clock must be out
-READS_LOW, READS_HIGH = -0.01, 0.18  # loss rates that no line has
+ERRATIC = 0.1  # the relative variance of daily use
 
 
 def _orders(fault: str, rows: pd.DataFrame, detail: str, kwh_a_day: pd.Series) -> pd.DataFrame:
@@ -31,16 +31,13 @@ def area_meter_faults(areas: pd.DataFrame) -> pd.DataFrame:
         hours=areas["hours_late"].abs(), way=(areas["hours_late"] > 0).map({True: "late", False: "early"})
     )
     supplied, measured = areas["supplied_kwh"] / areas["days"], areas["supplied_kwh"].notna()
-    # A misfiled customer or a thief moves the loss too, but a wrong ratio moves it with every kWh.
-    low = (areas["usual_rate"] < READS_LOW) & (areas["slope"] + areas["slope_error"] < 0.01)
-    high = (areas["low_rate"] > READS_HIGH) & (areas["slope"] - areas["slope_error"] > READS_HIGH)
     shifted = (areas["hours"] > FEWEST_HOURS) & (areas["hours"] > 3 * areas["hours_error"])
     error = (supplied * areas["usual_rate"] / (1 + areas["usual_rate"])).abs()
     orders = [
         _orders("no_area_meter", areas[~measured], "The area's supply was not measured in this month.", supplied),
         _orders(
             "area_meter_scale",
-            areas[measured & (low | high)],
+            areas[measured & (areas["misreads"] > 0)],
             "The area's meter shows {usual_rate:+.0%} against its customers' use, at any load. Check its ratio.",
             error,
         ),
@@ -58,12 +55,12 @@ def _customer_faults(customers: pd.DataFrame) -> list[pd.DataFrame]:
     away, kwh = customers["at_home"] < 1 - SURE, customers["kwh_a_day"]
     found = away & (customers["likeliest_area_id"] != customers["area_id"])
     # A bypass that comes and goes also moves the loss against the readings.
-    lost = (customers["at_home"] < 0.01) & ~found & (customers["odds"] < 0)
+    lost = (customers["at_home"] < 0.01) & ~found & (customers["unsteadiness"] < ERRATIC)
     return [
         _orders(
             "wrong_area",
             customers.assign(other_area_id=customers["likeliest_area_id"])[found],
-            "Their daily ups and downs show in the supply of area {other_area_id}, and not in that of {area_id}.",
+            "Their daily ups and downs show in the supply of area {other_area_id}.",
             kwh,
         ),
         _orders(
@@ -85,4 +82,5 @@ def work_orders(tables: Tables, period: pd.Period) -> pd.DataFrame:
     """A row for each fault, the largest first. `kwh_a_day` is the energy that it puts in the wrong place."""
     customers, areas, _ = findings(tables, period)
     orders = [area_meter_faults(areas), *_customer_faults(customers.assign(customer_id=tables.series.ids))]
-    return pd.concat(orders).sort_values("kwh_a_day", ascending=False, kind="stable", ignore_index=True)
+    table = pd.concat(orders).replace({"area_id": {"": None}}).astype(COLUMNS)
+    return table.sort_values("kwh_a_day", ascending=False, kind="stable", ignore_index=True)

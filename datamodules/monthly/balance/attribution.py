@@ -17,6 +17,7 @@ from datamodules.monthly.balance.wiring import Wiring
 DRIFT = 0.3  # of the loss from week to week for no known cause, against its daily noise
 ROUNDS = 6
 STEP = 0.7
+MISFILED = 0.02
 RIGID_ROUNDS = 2  # in which a theft is the size that its readings suggest, or the first suspect would claim every kWh
 
 
@@ -66,7 +67,7 @@ class Attribution:
     ) -> None:
         self.weekly, self.coupling = WeeklyLoss(meters), _within_weeks(readings, meters, wiring.area)
         thefts, weekly, count = Hypotheses(readings, caught, caught_on), self.weekly, len(wiring.area)
-        area, on_line = wiring.area[thefts.customer], wiring.log_certainty[thefts.customer]
+        area = wiring.area[thefts.customer]
         absent = 1 - wiring.certainty[thefts.customer, None]  # each is judged as if surely on this area's line
         groups = np.split(np.argsort(area, kind="stable"), np.bincount(area).cumsum()[:-1])
         members = (area == np.arange(len(weekly.loss))[:, None]).astype(np.float32)
@@ -84,6 +85,10 @@ class Attribution:
         daily_pull = thefts.slope * thefts.since(together - absent * itself)
         daily_information = np.square(thefts.slope) * thefts.since(itself)
 
+        # The rival of every theft: that none of their use passes this area's meter.
+        away_odds = np.log(MISFILED) - together.sum(1) + (absent[:, 0] - 0.5) * itself.sum(1)
+        whole_information = (thefts.kwh * times(thefts.kwh)).sum(1)
+
         own_odds, claimed, rounds = log_sum(thefts.odds)[0], np.zeros_like(thefts.kwh), []
         for done in range(ROUNDS):
             rest = weekly.loss - members @ claimed
@@ -91,7 +96,10 @@ class Attribution:
             # [areas]: over 1 where the rest of the loss is wilder than expected, and so says less.
             self.misfit = ((whitened * rest).sum(1).clip(0) + 15) / ((weekly.weight > 0).sum(1, np.float32) + 15)
             trust = 1 / self.misfit.clip(0.7)[area, None]
-            pull = thefts.pull(trust * (whitened[area] + times(claimed - absent * thefts.kwh))) + daily_pull
+            residual = trust * (whitened[area] + times(claimed - absent * thefts.kwh))
+            away = away_odds - (thefts.kwh * residual).sum(1) - trust[:, 0] * whole_information / 2
+            on_line = -np.logaddexp(0, away)
+            pull = thefts.pull(residual) + daily_pull
             information = trust * weekly_information + daily_information
             evidence, size = (pull - information / 2, 1) if done < RIGID_ROUNDS else thefts.weigh(pull, information)
             odds, chance = log_sum(thefts.odds + evidence)
@@ -103,7 +111,7 @@ class Attribution:
             apart, jointly = members @ (change * weighted).sum(1), ((members @ change) * (members @ weighted)).sum(1)
             step = STEP if done < RIGID_ROUNDS else np.minimum((apart + 1) / (jointly.clip(0) + 1), STEP)[area, None]
             claimed += step * change
-            rounds.append(np.logaddexp(odds + on_line, own_odds + np.log1p(1e-6 - np.exp(on_line)))[:count])
+            rounds.append(np.logaddexp(odds + on_line, own_odds + away + on_line)[:count])
 
         # Log odds: from their own readings; with the loss, were they its only suspect; and beside the other suspects.
         self.own_odds, self.lone_odds, self.odds = own_odds[:count], rounds[0], rounds[-1]

@@ -6,13 +6,14 @@ from weakref import finalize
 import numpy as np
 import pandas as pd
 
-from datamodules.features.statistics import known_mean, quantiles, ratio
+from datamodules.features.statistics import known_mean, quantiles
 from datamodules.monthly.balance.features import balance_features
 from datamodules.monthly.balance.model import Balance, groups
 from datamodules.monthly.district import District
 from datamodules.tables.model import Tables
 
-CALM_WEEKS = 0.25  # the quantile of an area's weekly loss that is taken for its level with no new theft
+CALM = 0.25  # the quantile of loss rates, among weeks and then among areas, that is taken to be free of theft
+READS_LOW, READS_HIGH = -0.01, 0.18  # loss rates that no line has
 
 
 class Findings(NamedTuple):
@@ -28,15 +29,13 @@ def _this_month(balance: Balance) -> slice:
 
 
 def _of_customers(balance: Balance) -> pd.DataFrame:
-    readings, wiring, found, month = balance.readings, balance.wiring, balance.attribution, _this_month(balance)
+    readings, wiring, month = balance.readings, balance.wiring, _this_month(balance)
     return pd.DataFrame(
         {
-            "odds": found.odds,
             "unsteadiness": readings.unsteadiness,
             "area_id": balance.district.area_ids[balance.district.area],
             "at_home": wiring.at_home,
             "likeliest_area_id": balance.district.area_ids[wiring.area],
-            "certainty": wiring.certainty,
             "kwh_a_day": readings.filled[month].mean(0),
             "unread_days": readings.unread[month].sum(0),
             "days": len(readings.kwh[month]),
@@ -45,12 +44,17 @@ def _of_customers(balance: Balance) -> pd.DataFrame:
 
 
 def _of_areas(balance: Balance) -> pd.DataFrame:
-    """Technical loss, and a meter's error, move with the load. A steady draw on top of them is unexplained."""
     meters, found, month = balance.meters, balance.attribution, _this_month(balance)
     weekly, known = found.weekly, meters.known[month]
-    steady = np.where(weekly.weight > 0, found.rest - meters.slope[:, None] * weekly.load, np.nan)
-    allowed = (0.01 + 2 * meters.slope_error) * meters.usual_load
-    technical = meters.slope * meters.load + np.minimum(quantiles(steady, (CALM_WEEKS,))[:, 0], allowed)
+    load = np.where(weekly.weight > 0, weekly.load, np.nan)
+    low_rate, usual_rate = quantiles(weekly.loss / load, (0.1, 0.5)).T
+    # A misfiled customer or a thief moves the loss too, but a wrong ratio moves it with every kWh.
+    reads_low = (usual_rate < READS_LOW) & (meters.slope + meters.slope_error < -READS_LOW)
+    misreads = reads_low | ((low_rate > READS_HIGH) & (meters.slope - meters.slope_error > READS_HIGH))
+    # A loss that has always been high may be a long line, or a hook older than the data. Each gets half.
+    calm_rate = quantiles(found.rest / load, (CALM,))[:, 0]
+    common_rate = quantiles(np.where(misreads | (calm_rate < 0), np.nan, calm_rate), (CALM,))
+    technical = meters.load * np.where(misreads, calm_rate, (calm_rate + np.fmin(calm_rate, common_rate)) / 2)
     daily = {
         "supplied_kwh": meters.supplied,
         "lost_kwh": meters.supplied - meters.billed,
@@ -61,13 +65,10 @@ def _of_areas(balance: Balance) -> pd.DataFrame:
     # A day that was not collected counts as the month's mean.
     accounts = {name: known_mean(np.where(known, kwh[month], np.nan)) * len(known) for name, kwh in daily.items()}
     explained = sum(accounts[name] for name in ("unread_kwh", "misfiled_kwh", "technical_kwh"))
-    rates = quantiles(np.where(weekly.weight > 0, ratio(weekly.loss, weekly.load), np.nan), (0.1, 0.5))
     fit = {
         "days": len(known),
-        "low_rate": rates[:, 0],
-        "usual_rate": rates[:, 1],
-        "slope": meters.slope,
-        "slope_error": meters.slope_error,
+        "usual_rate": usual_rate,
+        "misreads": misreads,
         "hours_late": meters.hours_late,
         "hours_error": meters.hours_error,
     }

@@ -49,4 +49,3 @@ class Wiring:
         found = (self.chance.max(1) > 0.5) & meters.metered[self.likeliest]
         self.area = np.where(found, self.likeliest, filed)
         self.certainty = self.chance[at_home[0], self.area]
-        self.log_certainty = np.log(latest[at_home[0], self.area])
