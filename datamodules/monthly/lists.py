@@ -43,3 +43,11 @@ def field_lists(
         weight=weight * ~catch,
         series_weight=np.where(listed | trusted, weight, unlisted_weight),
     )
+
+
+def companions(rows: pd.DataFrame, theft_rate: float, rng: np.random.Generator) -> pd.Series:
+    """Marks enough rows of each month for its thefts to be about `theft_rate` of them.
+
+    Alone, real cases would teach that their months, and so a short history, mean theft.
+    """
+    return rows["label"].groupby(rows["period"]).transform("mean") / theft_rate > rng.random(len(rows))

@@ -25,7 +25,7 @@ from datamodules.monthly.district import District, month_periods
 from datamodules.monthly.draws import context_draw, history_inputs
 from datamodules.monthly.explanations import loss_signs
 from datamodules.monthly.injection import Injected, TheftInjection, thinned
-from datamodules.monthly.lists import field_lists, published_lists
+from datamodules.monthly.lists import companions, field_lists, published_lists
 from datamodules.monthly.paper_features import TABLE_FEATURES, fit_categories, paper_features, series_summaries
 from datamodules.monthly.task import TASK
 from datamodules.reasons import Sign
@@ -230,7 +230,10 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
         if self.settings.features != "paper":  # reversal is for a network that reads the series
             rows = rows[~rows["reversed"] | (self.settings.lists == "published")]
         if self.settings.injection.rate:  # the injected districts bring the uncaught customers
-            rows = rows[(rows["label"] > 0) | rows["trusted"]]
+            kept = (rows["label"] > 0) | rows["trusted"]
+            if self.settings.features == "balance":
+                kept |= companions(rows, self.settings.injection.rate, np.random.default_rng(self.settings.exam.seed))
+            rows = rows[kept]
             rows = rows.assign(weight=rows["weight"] * self.settings.case_weight)
         elif rows["label"].nunique() < 2:
             raise InputError("The training split lacks caught thieves or honest months. Use experiment=best_monthly.")

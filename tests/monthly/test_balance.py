@@ -15,6 +15,7 @@ from datamodules.monthly.balance import model
 from datamodules.monthly.balance.findings import fleet_features
 from datamodules.monthly.district import District, of_customers
 from datamodules.monthly.injection import reversed_in_time
+from datamodules.monthly.lists import companions
 from datamodules.monthly.work_orders import work_orders
 from datamodules.simulation.district import rough_district
 from datamodules.simulation.faults import Faults
@@ -36,7 +37,9 @@ def by_area(kwh):
 def used():
     """About 10 kWh a day each, in six areas."""
     rng = np.random.default_rng(0)
-    return pd.DataFrame(10 * rng.lognormal(0, 0.25, (len(DAYS), len(IDS))) * rng.lognormal(0, 0.1, (len(DAYS), 1)), DAYS, IDS)
+    return pd.DataFrame(
+        10 * rng.lognormal(0, 0.25, (len(DAYS), len(IDS))) * rng.lognormal(0, 0.1, (len(DAYS), 1)), DAYS, IDS
+    )
 
 
 def supply(used):
@@ -86,7 +89,9 @@ def test_each_fault_becomes_a_work_order_and_only_a_hook_stays_unexplained(used)
 
     accounts, june = area_accounts(tables, JUNE), used.loc["2013-06"]
     assert accounts.loc["A", "unread_kwh"] == pytest.approx(june.loc["2013-06-05":, "A07"].sum(), rel=0.2)
-    assert accounts.loc[["A", "B"], "misfiled_kwh"].tolist() == pytest.approx(june["A03"].sum() * np.array([-1, 1]), rel=0.05)
+    assert accounts.loc[["A", "B"], "misfiled_kwh"].tolist() == pytest.approx(
+        june["A03"].sum() * np.array([-1, 1]), rel=0.05
+    )
     assert accounts["unexplained_kwh"].tolist() == pytest.approx([0, 0, 0, 0, np.nan, 600], abs=70, nan_ok=True)
 
 
@@ -115,7 +120,9 @@ def test_a_loss_goes_to_the_customer_who_fits_it_even_one_filed_elsewhere(used):
 
     estimates = pd.DataFrame(stolen_kwh(tables, Fall(History(Usage(tables, DAILY_TABLE), JUNE))), IDS).loc["A01"]
     stolen = (used - recorded)["A01"]
-    assert estimates[["kwh_lost", "kwh_lost_in_period"]].tolist() == pytest.approx([stolen.sum(), stolen["2013-06"].sum()], rel=0.15)
+    assert estimates[["kwh_lost", "kwh_lost_in_period"]].tolist() == pytest.approx(
+        [stolen.sum(), stolen["2013-06"].sum()], rel=0.15
+    )
 
 
 def test_a_thief_older_than_the_data_shows_in_the_loss_alone(used):
@@ -145,7 +152,12 @@ def test_features_use_nothing_later_and_a_fleet_is_modelled_in_groups(monkeypatc
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(max_examples=12)
-@given(st.sampled_from([1, 2, 80]), st.integers(1, 40), st.sampled_from([0.0, np.nan, 1e5]), st.sets(st.sampled_from(["line_loss", "customers"])))
+@given(
+    st.sampled_from([1, 2, 80]),
+    st.integers(1, 40),
+    st.sampled_from([0.0, np.nan, 1e5]),
+    st.sets(st.sampled_from(["line_loss", "customers"])),
+)
 def test_any_small_district_has_features_and_accounts(customers, days, odd, dropped):
     tables = rough_district(customers, days, faults=Faults(no_area_meter=0)).tables
     tables.series.values[0, days // 3 :] = odd
@@ -181,7 +193,16 @@ def test_uncaught_rows_weigh_their_chance_of_being_honest():
         "customer": np.arange(6000),
         "trusted": np.arange(6000) == 1199,
     }
-    weight = DropSuspects(InputSpec({"features": (1,)}, ("theft",)), hidden_odds=0.2).fit_transform(samples, 0)["weight"]
+    weight = DropSuspects(InputSpec({"features": (1,)}, ("theft",)), hidden_odds=0.2).fit_transform(samples, 0)[
+        "weight"
+    ]
     # The first round finds odds of 5 and halves them. The second finds odds of 10.
     assert weight[1000:1199] == pytest.approx(1 / (1 + 0.2 * 10), abs=0.02)
     assert weight[:1000] == pytest.approx(1) and weight[1199:] == pytest.approx(1, abs=1e-3)
+
+
+def test_real_cases_come_with_uncaught_customers_of_their_own_months():
+    rows = pd.DataFrame({"period": np.arange(30_000) // 10_000, "label": 0})
+    rows.loc[[*range(200), *range(10_000, 10_050)], "label"] = 1
+    counts = companions(rows, 0.1, np.random.default_rng(0)).groupby(rows["period"]).sum()
+    assert counts.tolist() == pytest.approx([2000, 500, 0], rel=0.1)

@@ -28,7 +28,7 @@ def _some_stretch(district: District, rng: np.random.Generator) -> Stretch:
     """Neighbouring areas, mostly for as long as the features look back, and now and then for far less."""
     groups = group_rows(district.tables)
     customers = groups[rng.integers(len(groups))]
-    length = int(min(district.days, HISTORY_DAYS) * (1 - rng.random() ** 3))
+    length = int(min(district.days, HISTORY_DAYS) * (1 - rng.random() ** 2))
     length = min(max(length, SHORTEST_DRAW), district.days)
     stop = rng.integers(length, district.days + 1)
     first_month, last_month = np.searchsorted(district.month_stops, [stop - length + 1, stop])
