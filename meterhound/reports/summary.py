@@ -40,7 +40,7 @@ def headline_table(settings: EvaluationSettings, metrics: Mapping[str, float]) -
     titles = {}
     for name, title in headline_titles(settings).items():
         titles[name] = title
-        if name in ("macro_f1", "dr_at_fpr", settings.objective.metric):
+        if name in ("macro_f1", "dr", "dr_at_fpr", settings.objective.metric):
             titles[f"{name}/unseen"] = "… on kinds left out of training"
         if name == "auroc":
             titles["auroc/traces"] = "… of which likely traces of past catches"
