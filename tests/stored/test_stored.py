@@ -57,7 +57,8 @@ def test_a_migrated_ensemble_is_the_one_that_its_command_gives_today(name):
     migrated = format_1.model_config(old["model"])
     flat = [f"model.{key}={value}" for key, value in migrated.items() if key not in ("_target_", "before", "models")]
     choice = ["model=blend"] * (name == "best_weekly")  # which today has a step that passes its old features through
-    assert migrated == plain(compose([f"experiment={old['name']}", *choice, *flat]))["model"]
+    today = plain(compose([f"experiment={old['name']}", *choice, *flat]))["model"]
+    assert migrated == {key: today[key] for key in migrated}  # a study leaves out the keys that are new
 
 
 @pytest.mark.parametrize("folder", sorted(HERE.glob("format-1/models/*")), ids=lambda path: path.name)
