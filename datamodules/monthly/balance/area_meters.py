@@ -75,7 +75,7 @@ class AreaMeters:
         trend = local_mean(columns.reshape(len(loss), -1), weights, 10).reshape(columns.shape)
         wobbles = (columns - trend).swapaxes(0, 1).astype(float)  # [areas, days, columns]
         products = (wobbles * self.weight.T[:, :, None]).swapaxes(1, 2) @ wobbles
-        ridge = 1 / np.square([0.3, 0.1, 0.1, 0.2, 0.2])
+        ridge = 1 / np.square([0.3, 0.1, 0.1, 0.2, 0.2])  # from the slopes' likely sizes
         covariance = np.linalg.inv(products[:, 1:, 1:] + np.diag(ridge))
         slopes = (covariance @ products[:, 1:, :1])[:, :, 0].astype(np.float32)
 
@@ -84,15 +84,13 @@ class AreaMeters:
         self.hours_late = 24 * self.days_late + (self._hours * slopes).sum(1)
         self.hours_error = np.sqrt(np.einsum("ai,aij,aj->a", self._hours, covariance, self._hours))
         self.loss = known * (loss - (columns[:, :, 2:] * slopes[:, 1:]).sum(-1))
-        self.wobble = known * (wobbles[:, :, 0] - (wobbles[:, :, 1:] @ slopes[:, :, None])[:, :, 0]).T.astype(
-            np.float32
-        )
+        fitted = (wobbles[:, :, 1:] @ slopes[:, :, None])[:, :, 0]
+        self.wobble = known * (wobbles[:, :, 0] - fitted).T.astype(np.float32)
 
         size = self.load / self.usual_load + 1e-3
         calm = self.known & (self._unread_variance <= np.square(0.03 * self.load))
-        spread = robust_spread(
-            np.where(np.where(calm.sum(0) >= FEWEST_DAYS, calm, self.known), self.wobble / size, np.nan)
-        )
+        calm = np.where(calm.sum(0) >= FEWEST_DAYS, calm, self.known)
+        spread = robust_spread(np.where(calm, self.wobble / size, np.nan))
         self.noise = np.fmax(spread, 0.003 * self.usual_load)
         variance = np.square(self.noise * size) + self._unread_variance
         self.weight = known * np.minimum((TAILS + 1) / (TAILS * variance + np.square(self.wobble)), 1 / variance)

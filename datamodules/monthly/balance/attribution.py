@@ -12,12 +12,10 @@ from datamodules.monthly.balance.area_meters import AreaMeters
 from datamodules.monthly.balance.hypotheses import WAYS, Hypotheses
 from datamodules.monthly.balance.onsets import Drops
 from datamodules.monthly.balance.readings import Readings, by_week
-from datamodules.monthly.balance.wiring import Wiring
+from datamodules.monthly.balance.wiring import PRIOR_SHARE, Wiring
 
 DRIFT = 0.3  # of the loss from week to week for no known cause, against its daily noise
-ROUNDS = 6
-STEP = 0.7
-MISFILED = 0.02
+ROUNDS, STEP = 6, 0.7  # of updates, and the most of each that is taken
 RIGID_ROUNDS = 2  # in which a theft is the size that its readings suggest, or the first suspect would claim every kWh
 
 
@@ -33,7 +31,9 @@ class WeeklyLoss:
         weeks, usual = np.arange(self.loss.shape[1]), meters.usual_load[:, None]
         drift = np.square(DRIFT * meters.noise)[:, None, None] * (np.minimum.outer(weeks, weeks) + np.eye(len(weeks)))
         # A fixed draw, a loss or a meter's error in proportion to load, and heating of the lines.
-        known = np.stack([0.1 * usual + 0 * self.load, 0.1 * self.load, 0.03 * np.square(self.load) / usual], axis=-1)
+        known = np.stack(
+            [0.1 * usual * np.ones_like(self.load), 0.1 * self.load, 0.03 * np.square(self.load) / usual], axis=-1
+        )
         root = np.sqrt(self.weight).astype(float)
         scaling = root[:, :, None] * root[:, None, :]
         covariance = scaling * (drift + known.astype(float) @ known.swapaxes(1, 2)) + np.eye(len(weeks))
@@ -86,7 +86,7 @@ class Attribution:
         daily_information = np.square(thefts.slope) * thefts.since(itself)
 
         # The rival of every theft: that none of their use passes this area's meter.
-        away_odds = np.log(MISFILED) - together.sum(1) + (absent[:, 0] - 0.5) * itself.sum(1)
+        away_odds = np.log(PRIOR_SHARE) - together.sum(1) + (absent[:, 0] - 0.5) * itself.sum(1)
         whole_information = (thefts.kwh * times(thefts.kwh)).sum(1)
 
         own_odds, claimed, rounds = log_sum(thefts.odds)[0], np.zeros_like(thefts.kwh), []

@@ -14,7 +14,8 @@ from datamodules.monthly.balance.wiring import Wiring
 from datamodules.monthly.district import District, of_customers
 from datamodules.tables.model import Tables
 
-GROUP_CUSTOMERS = 5000  # who are modelled together. Every one is tried in every area, so this keeps the work linear
+# Modelled together. Every customer is tried in every area of their group, so these keep the work linear.
+GROUP_CUSTOMERS, GROUP_AREAS = 5000, 300
 
 
 class Balance:
@@ -40,7 +41,7 @@ class Balance:
 def group_rows(tables: Tables) -> list[np.ndarray]:
     """The customers of whole areas with consecutive ids, in groups of about equal size. Those with no area may part."""
     area, ids = area_codes(tables)
-    count = max(round(len(area) / GROUP_CUSTOMERS), 1)
+    count = max(round(len(area) / GROUP_CUSTOMERS), round(len(ids) / GROUP_AREAS), 1)
     sizes = np.bincount(area)
     place = np.where(ids[area] == "", np.cumsum(ids[area] == "") - 1, (np.cumsum(sizes) - sizes)[area])
     group = place * count // len(area)
