@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py OUT [start] [monthly] [tou] [fleet] [campaign]
 
-Prints wall-clock seconds and the peak memory of each command's largest process. The cache starts empty.
+Prints wall-clock and CPU seconds, and the peak memory of each command's largest process. The cache starts empty.
 """
 
 import argparse
@@ -50,7 +50,7 @@ import sys
 import pandas as pd
 rows = pd.read_csv(f"{sys.argv[1]}-list.record.csv", dtype={"customer_id": str}).dropna(subset="rank")
 outcomes = (rows["rank"] % 2).map({0: "theft", 1: "clean"})
-rows[["customer_id"]].assign(date="2015-05-05", outcome=outcomes).to_csv(f"{sys.argv[1]}/inspections.csv", index=False)
+rows[["customer_id"]].assign(date="2015-04-05", outcome=outcomes).to_csv(f"{sys.argv[1]}/inspections.csv", index=False)
 """
 
 
@@ -62,7 +62,8 @@ def python(*arguments, title=None):
     if status:
         sys.exit(f"{arguments} failed: see {Path('output.txt').resolve()}")
     if title:
-        print(f"{title:<58}{time.perf_counter() - started:8.2f} s{usage.ru_maxrss / 1e6:7.2f} GB", flush=True)
+        seconds, busy = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+        print(f"{title:<58}{seconds:8.2f} s{busy:8.2f} CPU s{usage.ru_maxrss / 1e6:7.2f} GB", flush=True)
 
 
 def meterhound(command, title=None):
@@ -105,26 +106,32 @@ def fleet():
         )
 
 
-def campaign(sizes=(10_000, 1_000_000)):
-    """On 120 days of readings, with one visit for each hundred customers."""
-    meterhound("simulate monthly small-district --customers 10000 --days 120 --rough")
-    python("-c", OFFICES)
+def campaign_inputs(customers):
+    """90 days of readings."""
+    if not Path("small-district").exists():
+        meterhound("simulate monthly small-district --customers 10000 --days 90 --rough")
+        python("-c", OFFICES)
     for seed in (0, 1):  # as many trees, from fewer samples
-        simulator = f"data.simulator={{customers:1000,days:120,seed:{seed}}}"
-        trained(f"model-{seed}", f"experiment=best_monthly data.draws=4 {simulator}")
-    for customers in sizes:
-        data, visits = f"campaign-{customers}", f"--top {customers // 100} --explore 0.1 --price 0.15 --visit-cost 10"
+        simulator = f"data.simulator={{customers:1000,days:90,seed:{seed}}}"
+        trained(f"model-{seed}", f"experiment=best_monthly data.draws=4 logger=none {simulator}")
+    if not (data := Path(f"campaign-{customers}")).exists():
         python("-c", COPIES, "small-district", data, customers // 10_000)
-        meterhound(
-            f"score model-0 {data} {visits} --split-by office --out {data}-list.xlsx",
-            f"score with every option, {customers:,} customers",
-        )
-        python("-c", VISITS, data)
-        for command in (
-            f"review {data}-list.xlsx {data} --out review.html",
-            f"areas model-0 {data} --out areas.xlsx --faults faults.csv",
-            f"compare model-0 model-1 --on {data}",
-        ):
+    return data
+
+
+def campaign_commands(customers):
+    """With one visit for each hundred customers."""
+    data, visits = campaign_inputs(customers), f"--top {customers // 100} --explore 0.1 --price 0.15 --visit-cost 10"
+    yield f"score model-0 {data} {visits} --split-by office --out {data}-list.xlsx"
+    python("-c", VISITS, data)
+    yield f"review {data}-list.xlsx {data} --out review.html"
+    yield f"areas model-0 {data} --out areas.xlsx --faults faults.csv"
+    yield f"compare model-0 model-1 --on {data}"
+
+
+def campaign():
+    for customers in (10_000, 1_000_000):
+        for command in campaign_commands(customers):
             meterhound(command, f"{command.split()[0]}, {customers:,} customers")
 
 
