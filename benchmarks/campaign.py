@@ -177,7 +177,7 @@ if __name__ == "__main__":
     parser.add_argument("--customers", type=int, default=2000)
     parser.add_argument("--visits", type=int, default=20, help="each month")
     given = parser.parse_args()
-    for seed in range(given.seeds):
+    for seed in range(1, given.seeds + 1):  # the prevalence's interval was designed on seed 0
         folder = given.out / f"seed-{seed}"
         if not (folder / "review.csv").exists():
             for name, rows in one_district(seed, given.customers, given.visits, folder).items():

@@ -50,7 +50,7 @@ import sys
 import pandas as pd
 rows = pd.read_csv(f"{sys.argv[1]}-list.record.csv", dtype={"customer_id": str}).dropna(subset="rank")
 outcomes = (rows["rank"] % 2).map({0: "theft", 1: "clean"})
-rows[["customer_id"]].assign(date="2015-04-05", outcome=outcomes).to_csv(f"{sys.argv[1]}/inspections.csv", index=False)
+rows[["customer_id"]].assign(date="2015-05-05", outcome=outcomes).to_csv(f"{sys.argv[1]}/inspections.csv", index=False)
 """
 
 
@@ -107,9 +107,9 @@ def fleet():
 
 
 def campaign_inputs(customers):
-    """90 days of readings."""
+    """105 days of readings."""
     if not Path("small-district").exists():
-        meterhound("simulate monthly small-district --customers 10000 --days 90 --rough")
+        meterhound("simulate monthly small-district --customers 10000 --days 105 --rough")
         python("-c", OFFICES)
     for seed in (0, 1):  # as many trees, from fewer samples
         simulator = f"data.simulator={{customers:1000,days:90,seed:{seed}}}"

@@ -30,6 +30,7 @@ INTERCEPT_SPREAD, SLOPE_SPREAD = 0.6, 0.3  # how far a calibration may be off in
 UNSEEN_RATIO, UNSEEN_SPREAD = 0.1, 1.2  # thieves whom the model cannot see, for each that it can
 LEAST_OF_LOSS = 0.1  # of the areas' unexplained loss is the customers' doing: the rest may be hooks and street lights
 OVER_SPREAD, UNDER_SPREAD = 0.4, 1.5  # beyond all of that loss, and short of the least
+DRIFT_SPREAD = 0.2  # from one month or model to the next, which no number of earlier visits removes
 CEILING_PRIOR = np.array([0.005, 0.01, 0.025, 0.06, 0.15, 0.3, 0.45])
 
 
@@ -167,5 +168,7 @@ def estimate(census: Census, setting: float, trained: float | None, visits: pd.D
     weights = softmax(belief)
     curve = Curve(*(float((weights * axis).sum()) for axis in axes))
     possible = (floor + (ceiling - floor) * (rising @ shares)).ravel()
-    low, high = np.quantile(possible, [0.025, 0.975], weights=weights.ravel(), method="inverted_cdf")
-    return Prevalence(float(curve.probability(EVIDENCE) @ shares), float(low), float(high), ", ".join(sources), curve)
+    bounds = np.quantile(possible, [0.025, 0.975], weights=weights.ravel(), method="inverted_cdf")
+    share = float(curve.probability(EVIDENCE) @ shares)
+    low, high = expit(logit(share) + np.hypot(logit(bounds) - logit(share), 1.96 * DRIFT_SPREAD) * [-1, 1])
+    return Prevalence(share, float(low), float(high), ", ".join(sources), curve)
