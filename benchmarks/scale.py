@@ -122,11 +122,11 @@ def campaign_inputs(customers):
 def campaign_commands(customers):
     """With one visit for each hundred customers."""
     data, visits = campaign_inputs(customers), f"--top {customers // 100} --explore 0.1 --price 0.15 --visit-cost 10"
+    yield f"compare model-0 model-1 --on {data} --since 2015-04-01"  # one month of routine catches
     yield f"score model-0 {data} {visits} --split-by office --out {data}-list.xlsx"
     python("-c", VISITS, data)
     yield f"review {data}-list.xlsx {data} --out review.html"
     yield f"areas model-0 {data} --out areas.xlsx --faults faults.csv"
-    yield f"compare model-0 model-1 --on {data}"
 
 
 def campaign():

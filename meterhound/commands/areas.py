@@ -29,7 +29,7 @@ def areas(
         if faults:
             write_faults(orders, ranking, faults)
 
-    total = table[["unexplained_kwh", "suspects_kwh", "left_over_kwh"]].clip(lower=0).sum()
+    total = table.dropna(subset="rank")[["unexplained_kwh", "suspects_kwh", "left_over_kwh"]].clip(lower=0).sum()
     print(
         f"Wrote {table['rank'].count():,} ranked areas for {ranking.span} to {out}. Of {total['unexplained_kwh']:,.0f} "
         f"unexplained kWh, their suspects account for {total['suspects_kwh']:,.0f}, and {total['left_over_kwh']:,.0f} "
