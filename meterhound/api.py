@@ -20,7 +20,7 @@ from meterhound.config.compose import Config, compose
 from meterhound.evaluation.later_outcomes import LaterComparison
 from meterhound.evaluation.leaderboard import Leaderboard, run_folders
 from meterhound.evaluation.review import Review
-from meterhound.reports.areas import write_areas
+from meterhound.reports.areas import prepare_outputs, write_areas
 from meterhound.reports.lists import prepare_output, write_list
 from meterhound.reports.review import write_review
 from meterhound.runs.description import find_run, read_training
@@ -133,15 +133,15 @@ class Run:
         lists: Lists = (),
         read: Sequence[str] = (),
         out: Place | None = None,
+        faults: Place | None = None,
     ) -> pd.DataFrame:
         """What `meterhound areas` writes. The work orders are in the result's `attrs`, as `faults`."""
         options = ListOptions(period, top, prevalence=prevalence, hold_days=hold_days, lists=_several(lists))
-        beside = None if out is None else prepare_output(_path(out))
-        with surveyed_areas(self._saved, data, options, read, beside) as (table, orders, ranking):
-            if out is not None:
-                write_areas(table, ranking, _path(out))
-        _with_findings(table, ranking).attrs["faults"] = orders.to_dict("records")
-        return table
+        files = [None if place is None else _path(place) for place in (out, faults)]
+        with surveyed_areas(self._saved, data, options, read, prepare_outputs(*files)) as found:
+            write_areas(found, *files)
+        _with_findings(found.areas, found.ranking).attrs["faults"] = found.work_orders.to_dict("records")
+        return found.areas
 
 
 @interruptible()

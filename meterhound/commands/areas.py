@@ -3,11 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from datamodules.errors import InputError
 from meterhound.commands.score import list_options
 from meterhound.loading import loading_libraries
-from meterhound.reports.areas import write_areas, write_faults
-from meterhound.reports.lists import prepare_output
+from meterhound.reports.areas import prepare_outputs, write_areas
 from meterhound.runs.saved_model import SavedModel
 from meterhound.scoring.areas import surveyed_areas
 
@@ -16,19 +14,13 @@ def areas(
     run: Path, data: Path, out: Path, faults: Path | None, ray: str | None, read: list[str], **asked: Any
 ) -> None:
     options = list_options(**asked)
-    if faults and faults.resolve() == out.resolve():
-        raise InputError(f"--out and --faults are both {out}. Give each its own file.")
-    if faults:
-        prepare_output(faults)
-    beside = prepare_output(out)
+    beside = prepare_outputs(out, faults)
     with loading_libraries():  # the model's own
         saved = SavedModel.load(run)
     with surveyed_areas(saved, data, options, read, beside, (ray, run) if ray else None, progress=True) as found:
-        table, orders, ranking = found
-        write_areas(table, ranking, out)
-        if faults:
-            write_faults(orders, ranking, faults)
+        write_areas(found, out, faults)
 
+    table, orders, ranking = found
     total = table.dropna(subset="rank")[["unexplained_kwh", "suspects_kwh", "left_over_kwh"]].clip(lower=0).sum()
     print(
         f"Wrote {table['rank'].count():,} ranked areas for {ranking.span} to {out}. Of {total['unexplained_kwh']:,.0f} "

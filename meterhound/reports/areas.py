@@ -4,7 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from datamodules.errors import InputError
+from meterhound.reports.lists import prepare_output
 from meterhound.runs.output_files import replacing
+from meterhound.scoring.areas import SurveyedAreas
 from meterhound.scoring.fleet import Ranking
 from meterhound.scoring.write import About, add_sheet, workbook, write_csv, write_parquet
 
@@ -41,11 +44,11 @@ def _write_page(table: pd.DataFrame, path: Path, about: About) -> None:
     path.write_text(page.html(), "utf-8")
 
 
-def write_table(table: pd.DataFrame, title: str, caption: str, ranking: Ranking, out: Path) -> None:
+def _write_table(table: pd.DataFrame, title: str, caption: str, ranking: Ranking, out: Path) -> None:
     about = About(
         f"{caption} {ranking.simulation}".strip(), ranking.drift, ranking.notes, ranking.provenance, title=title
     )
-    with replacing(out, "list", ranking.scratch if out.resolve().parent == ranking.scratch.parent else None) as draft:
+    with replacing(out, "list") as draft:
         match out.suffix.lower():
             case ".xlsx":
                 with workbook(draft, about) as book:
@@ -56,9 +59,17 @@ def write_table(table: pd.DataFrame, title: str, caption: str, ranking: Ranking,
                 (write_csv if kind == ".csv" else write_parquet)(ranking.database.from_df(table), draft, about)
 
 
-def write_areas(table: pd.DataFrame, ranking: Ranking, out: Path) -> None:
-    write_table(table, "Areas", f"{CAPTION} {ranking.prevalence}", ranking, out)
+def prepare_outputs(out: Path | None, faults: Path | None) -> Path | None:
+    """As `prepare_output`, for the areas and their work orders."""
+    if out and faults and out.resolve() == faults.resolve():
+        raise InputError(f"--out and --faults are both {out}. Give each its own file.")
+    folders = [prepare_output(path) for path in (out, faults) if path]
+    return folders[0] if folders else None
 
 
-def write_faults(table: pd.DataFrame, ranking: Ranking, out: Path) -> None:
-    write_table(table, "Work orders", "Faults in the records that the areas' balances point to.", ranking, out)
+def write_areas(found: SurveyedAreas, out: Path | None, faults: Path | None) -> None:
+    table, orders, ranking = found
+    if out:
+        _write_table(table, "Areas", f"{CAPTION} {ranking.prevalence}", ranking, out)
+    if faults:
+        _write_table(orders, "Work orders", "Faults in the records that the areas' balances point to.", ranking, faults)

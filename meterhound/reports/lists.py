@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from pkgutil import resolve_name
 
+import pandas as pd
 from duckdb import DuckDBPyRelation
 
 from datamodules.errors import InputError
@@ -24,11 +25,11 @@ FOR_PEOPLE = (".xlsx", ".html")
 MOST_FILES = 1000
 
 
-def prepare_output(out: Path, kind: str = "list") -> Path:
+def prepare_output(out: Path) -> Path:
     """Refuses what would fail later. Returns the folder, which has room for the fleet and, on a cluster, is shared."""
     if out.suffix.lower() not in WRITERS:
         raise InputError(f"--out {out}: the name must end in one of {', '.join(WRITERS)}.")
-    refuse_foreign(out, kind)
+    refuse_foreign(out, "list")
     out.resolve().parent.mkdir(parents=True, exist_ok=True)
     return out.resolve().parent
 
@@ -37,7 +38,7 @@ def file_names(values: list[str | None]) -> list[str]:
     """Each safe on any system, and distinct even where case is not."""
     names: dict[str, str] = {}
     for value in values:
-        stem = name = re.sub(r"[^\w-]+", "_", value or "unassigned").strip("_-")[:60] or "unnamed"
+        stem = re.sub(r"[^\w-]+", "_", value or "unassigned").strip("_-")[:60] or "unnamed"
         stem = name = stem + "_" * bool(re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", stem, re.IGNORECASE))
         for number in range(2, len(values) + 2):
             if name.casefold() not in names:
@@ -80,23 +81,32 @@ def _split(
     return files
 
 
+def _holds_another_period(record: Path, ranking: Ranking) -> bool:
+    refuse_foreign(record, "list")
+    if not record.exists() or not record.stat().st_size:
+        return False
+    return not pd.read_csv(record, usecols=["period"], dtype=str, nrows=1)["period"].isin(ranking.plan["period"]).all()
+
+
 def write_list(ranking: Ranking, out: Path) -> list[Path]:
     """Returns the files that were written. None is, unless all of them can be."""
     rows, options, record = ranking.rows, ranking.options, out.with_suffix(RECORD_SUFFIX)
     if options.split_by or options.explore:  # ranked once, and read several times
         rows.create("list")
         rows = ranking.database.table("list")
-    files, earlier = {out: (rows, about_list(ranking))}, [record]
+    files, earlier = {out: (rows, about_list(ranking))}, list[Path]()
     if options.explore and out.suffix.lower() in FOR_PEOPLE:
+        if _holds_another_period(record, ranking):
+            raise InputError(
+                f"{record} is the only record of another period's random visits. Choose another --out, or move it away."
+            )
         files = {out: _handout(rows, ranking, "Visits"), record: files[out]}
     if options.split_by:
         name = column_name(options.split_by)
         folder = out.with_name(f"{out.stem}-by-{file_names([name])[0]}")
         files |= _split(rows, ranking, name, folder, out.suffix)
         earlier += folder.glob(f"*{out.suffix}")
-    # What an earlier list of this name left would pass for a part of this one. A record may be another format's.
-    siblings = any(out.with_suffix(suffix).exists() for suffix in FOR_PEOPLE if suffix != out.suffix.lower())
-    stale = [path for path in earlier if path.exists() and path not in files and not (path == record and siblings)]
+    stale = [path for path in earlier if path not in files]  # which would pass for a part of this list
     for path in (*files, *stale):
         refuse_foreign(path, "list")
 

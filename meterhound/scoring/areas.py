@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -28,6 +28,12 @@ BY_AREA = f"""period, area_id, count(*) AS customers,
     string_agg(customer_id, ', ' ORDER BY rank) FILTER (probability >= {SUSPECT} AND rank IS NOT NULL) AS suspect_ids"""
 COLUMNS = """area_id period unexplained_kwh rank suspects_kwh left_over_kwh likely_hook suspects suspect_ids customers
 supplied_kwh lost_kwh unread_kwh misfiled_kwh technical_kwh caught_kwh faults"""
+
+
+class SurveyedAreas(NamedTuple):
+    areas: pd.DataFrame
+    work_orders: pd.DataFrame
+    ranking: Ranking  # of the customers
 
 
 def survey_areas(scorer: Scorer, scores: PeriodScores) -> dict[str, pd.DataFrame]:
@@ -72,8 +78,8 @@ def area_table(ranking: Ranking, top: int | None) -> pd.DataFrame:
 @contextmanager
 def surveyed_areas(
     saved: SavedModel, source: Source, options: ListOptions, *args: Any, **kwargs: Any
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame, Ranking]]:
-    """The areas, the work orders, and the customers' ranking. The arguments are those of `ranked_fleet`."""
+) -> Iterator[SurveyedAreas]:
+    """The arguments are those of `ranked_fleet`."""
     if saved.data.task.name != "monthly":
         raise InputError("`areas` sets daily readings against the line loss, so it needs a model of the monthly task.")
     everyone = replace(options, top=None, columns=(), reasons=False)
@@ -81,4 +87,4 @@ def surveyed_areas(
         orders = _surveyed(ranking, "faults").sort_values(
             ["period", "kwh_a_day"], ascending=[True, False], ignore_index=True
         )
-        yield area_table(ranking, options.top), orders, ranking
+        yield SurveyedAreas(area_table(ranking, options.top), orders, ranking)

@@ -44,7 +44,9 @@ def _paths(source: Path) -> list[Path]:
     if source.is_dir():
         return [source / file.path for file in files_on_disk(source) if is_data(file.path)]
     record = source.with_suffix(RECORD_SUFFIX)
-    return [source] * is_data(Path(source.name)) + [record] * record.exists()
+    return [source] * is_data(Path(source.name)) + [record] * (
+        record.exists() and source.suffix.lower() in (".xlsx", ".html")
+    )
 
 
 def _list_sheets(source: ListSource, options: ReadOptions, opened: ExitStack) -> Iterator[Sheet]:

@@ -86,6 +86,12 @@ def test_the_review_counts_what_the_visits_found(played, meterhound, capsys):
     assert targeted["theft"].mean() > 2 * played.stealing[:, 182].mean()
 
 
+def test_probabilities_add_up_before_any_thief_is_known(played):
+    september, thieves = record("september"), played.tables.series.ids[played.stealing[:, 182]]
+    assert september["prevalence_low"].iloc[0] < len(thieves) / 500 < september["prevalence_high"].iloc[0]
+    assert september["probability"].sum() == pytest.approx(september["customer_id"].isin(thieves).sum(), rel=0.5)
+
+
 def test_the_second_month_knows_the_first(played):
     october, visited = record("october"), played.inspections.query("date < '2015-11-01'")
     held = pd.read_csv("lists/october.record.csv", dtype=str).dropna(subset="not_listed")["customer_id"]

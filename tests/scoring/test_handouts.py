@@ -111,6 +111,8 @@ def test_sheets_hide_the_random_visits_and_every_file_says_where_it_is_from(run,
     page = (tmp_path / "l.html").read_text()
     assert "likely" not in page and "Use fell" not in page and all(value in page for value in stamp)
     assert stamp["data_hash"] in openpyxl.load_workbook(tmp_path / "l.xlsx")["About"]["A3"].value
+    with pytest.raises(InputError, match="only record of another period"):
+        run.score(tables, top=10, explore=0.3, period="2013-05", out=tmp_path / "l.xlsx")
     tables["daily"].loc[0, "kwh"] += 0.01
     assert run.score(tables, top=1)["data_hash"][0] != stamp["data_hash"]
 
