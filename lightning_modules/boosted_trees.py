@@ -28,9 +28,9 @@ def dataset(features: np.ndarray, label: np.ndarray, weight: np.ndarray) -> ligh
     return lightgbm.Dataset(features, label, weight=weight, free_raw_data=False)
 
 
-def grow(settings: dict[str, Any], data: lightgbm.Dataset, trees: int, seed: int) -> lightgbm.Booster:
+def grow(settings: dict[str, Any], data: lightgbm.Dataset, trees: int, seed: int, **options: Any) -> lightgbm.Booster:
     fixed = {"seed": seed, "data_random_seed": 0, "num_threads": torch.get_num_threads()}
-    return lightgbm.train(settings | fixed, data, trees)
+    return lightgbm.train(settings | fixed, data, trees, **options)
 
 
 class BoostedTrees(EstimatorDetector):
@@ -52,8 +52,14 @@ class BoostedTrees(EstimatorDetector):
         return super().shorten(share**0.5, epochs)
 
     def fit(self, samples: Arrays, seed: int) -> Arrays:
+        return self.grown(samples, seed)
+
+    def grown(self, samples: Arrays, seed: int, **options: Any) -> Arrays:
+        """`options` are those of `lightgbm.train`."""
         data = dataset(feature_matrix(samples), samples["label"], samples["weight"])
-        boosters = (grow(self.settings, data, self.trees, seed // 2 + member) for member in range(self.members))
+        boosters = (
+            grow(self.settings, data, self.trees, seed // 2 + member, **options) for member in range(self.members)
+        )
         texts = (booster.model_to_string() for booster in boosters)
         return {f"booster_{member}": np.frombuffer(text.encode(), np.uint8) for member, text in enumerate(texts)}
 

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - override /model: bagged_blend
+  - override /model: bagged_trees
   - override /data: billing
 
 name: best_billing

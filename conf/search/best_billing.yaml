@@ -9,4 +9,4 @@ hydra:
       model.min_data_in_leaf: choice(10, 20, 60, 150)
       model.feature_fraction: interval(0.08, 0.5)
       model.lambda_l2: tag(log, interval(3, 200))
-      model.passes: range(3, 11)
+      model.extra_trees: choice(true, false)

@@ -179,11 +179,12 @@ class CustomerData(MeterDataModule[TaskSettings]):
             )
         if not check.auroc:
             return "The labels have no dates, and no likely trace of a catch is much commoner among the thieves."
-        (whole, before), kinds = list(check.auroc.values())[-1], check.kinds.index[check.kinds["telling"]]
+        whole, before = list(check.auroc.values())[-1]
+        kinds = check.kinds.query("telling").nlargest(3, "thieves").index
         return (
-            f"The labels have no dates, and thieves more often show what a catch leaves behind: {'; '.join(kinds)}. "
+            f"The labels have no dates, and thieves more often show what a catch leaves, chiefly: {'; '.join(kinds)}. "
             f"Quick trees reach AUROC {whole:.2f} on whole histories, and {before:.2f} on histories that end before "
-            "any of these. The difference is finding those who were caught already, and will not hold for thieves "
+            "any such trace. The difference is finding those who were caught already, and will not hold for thieves "
             "who are still at it. Give the catches' dates in a cases table, and training keeps clear of the traces."
         )
 

@@ -1,8 +1,6 @@
 """Boosted trees that stop growing when held-out rows stop gaining."""
 
 import lightgbm
-import numpy as np
-import torch
 
 from lightning_modules.boosted_trees import BoostedTrees, dataset
 from lightning_modules.estimator import Arrays, feature_matrix
@@ -16,12 +14,6 @@ class StoppedTrees(BoostedTrees):
     scoring_settings = ()
 
     def fit_against(self, samples: Arrays, held_out: Arrays, seed: int) -> Arrays:
-        data, judged = (dataset(feature_matrix(each), each["label"], each["weight"]) for each in (samples, held_out))
-        patience = round(PATIENCE / self.settings.get("learning_rate", 0.1)) + 1
-        learned = {}
-        for member in range(self.members):
-            fixed = {"seed": seed // 2 + member, "data_random_seed": 0, "num_threads": torch.get_num_threads()}
-            stopping = lightgbm.early_stopping(patience, verbose=False)
-            booster = lightgbm.train(self.settings | fixed, data, self.trees, [judged], callbacks=[stopping])
-            learned[f"booster_{member}"] = np.frombuffer(booster.model_to_string().encode(), np.uint8)
-        return learned
+        judged = dataset(feature_matrix(held_out), held_out["label"], held_out["weight"])
+        stopping = lightgbm.early_stopping(round(PATIENCE / self.settings.get("learning_rate", 0.1)) + 1, verbose=False)
+        return self.grown(samples, seed, valid_sets=[judged], callbacks=[stopping])

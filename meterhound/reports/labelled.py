@@ -23,8 +23,8 @@ def add_traces(page: Page, check: TraceCheck) -> None:
     page.heading("Traces of catches").table(pd.DataFrame(table))
     page.text(
         "The share of the training customers who show each. Those that are clearly commoner among thieves are cut "
-        "away for the headline's figure. A thief who pauses leaves like signs, and shorter histories say less, so "
-        "that figure errs on the high side."
+        "away for the headline's figure. That is an estimate: a thief who pauses leaves like signs, shorter "
+        "histories say less, and traces of other kinds are missed."
     )
 
 

@@ -10,7 +10,7 @@ hydra:
       - {model: lightgbm, experiment: none}
       - {model: scikit_learn, experiment: none}
     params:
-      model: choice(bagged_blend, lightgbm, scikit_learn)
-      model=bagged_blend: {search: best_billing}
+      model: choice(bagged_trees, lightgbm, scikit_learn)
+      model=bagged_trees: {search: best_billing}
       model=lightgbm: {search: lightgbm, experiment: none}
       model=scikit_learn: {search: scikit_learn, experiment: none}
