@@ -13,6 +13,7 @@ QUICK = {"objective": "binary", "num_leaves": 12, "feature_fraction": 0.3, "lamb
 TREES = 100
 HEAVIEST = 10  # times the mean weight
 TELLING_LIFT, TELLING_ERRORS = 1.5, 3
+TELLING_GAP = 0.05  # a rarer trace is worth less than the history that cutting it away would cost everyone
 
 
 def side_by_side(inputs: Batch) -> np.ndarray:
@@ -45,5 +46,5 @@ def trace_table(traces: Mapping[str, np.ndarray], label: np.ndarray) -> pd.DataF
     shown = pd.DataFrame(traces).notna()
     thieves, honest, everyone = shown[label == 1].mean(), shown[label == 0].mean(), shown.mean()
     error = np.sqrt(everyone * (1 - everyone) * (1 / max(label.sum(), 1) + 1 / max((1 - label).sum(), 1)))
-    telling = (thieves > TELLING_LIFT * honest) & (thieves - honest > TELLING_ERRORS * error)
+    telling = (thieves > TELLING_LIFT * honest) & (thieves - honest > np.maximum(TELLING_ERRORS * error, TELLING_GAP))
     return pd.DataFrame({"thieves": thieves, "honest": honest, "telling": telling})
