@@ -25,7 +25,7 @@ def areas(
     print(
         f"Wrote {table['rank'].count():,} ranked areas for {ranking.span} to {out}. Of {total['unexplained_kwh']:,.0f} "
         f"unexplained kWh, their suspects account for {total['suspects_kwh']:,.0f}, and {total['left_over_kwh']:,.0f} "
-        f"are left over. A hook is likely in {table['likely_hook'].sum():,}. {ranking.simulation}".strip()
+        f"are left over. {ranking.simulation}".strip()
     )
     print(
         f"  {len(orders):,} faults in the records: " + (f"see {faults}." if faults else "list them with --faults FILE.")

@@ -31,11 +31,9 @@ def _write_page(table: pd.DataFrame, path: Path, about: About) -> None:
         axis.set(xlabel="Unexplained kWh", ylim=(len(first) - 0.5, -0.5))
         axis.legend(loc="lower right")
         page.figure(figure, "What is left over points to a hook on the line, or to a thief whom the model cannot see.")
-        hook = table["likely_hook"].map({True: "likely", False: ""})
         table = table[
             ["area_id", "period", "unexplained_kwh", "suspects_kwh", "left_over_kwh", "suspect_ids", "faults"]
         ]
-        table = table.assign(hook=hook)
     if len(table) > MOST_ROWS:
         page.text(f"The first {MOST_ROWS} of {len(table):,} rows are shown.")
     shown = table.head(MOST_ROWS)

@@ -18,15 +18,13 @@ from meterhound.scoring.options import ListOptions
 from meterhound.scoring.partition import PeriodScores, Scorer
 
 SUSPECT = 0.5  # the probability from which a customer is named
-HOOK_SHARE = 0.5  # of the unexplained energy is left over, where a hook is likely
-HOOK_RATE = 0.03  # of the supply: less is within what the technical loss is known to
 BY_AREA = f"""period, area_id, count(*) AS customers,
     count(*) FILTER (probability >= {SUSPECT} AND rank IS NOT NULL) AS suspects,
     coalesce(sum(probability * kwh_lost_in_period) FILTER (rank IS NOT NULL), 0) AS suspects_kwh,
     coalesce(sum(kwh_lost_in_period) FILTER (not_listed LIKE 'already caught%' AND probability >= {SUSPECT}), 0)
         AS caught_kwh,
     string_agg(customer_id, ', ' ORDER BY rank) FILTER (probability >= {SUSPECT} AND rank IS NOT NULL) AS suspect_ids"""
-COLUMNS = """area_id period unexplained_kwh rank suspects_kwh left_over_kwh likely_hook suspects suspect_ids customers
+COLUMNS = """area_id period unexplained_kwh rank suspects_kwh left_over_kwh suspects suspect_ids customers
 supplied_kwh lost_kwh unread_kwh misfiled_kwh technical_kwh caught_kwh faults"""
 
 
@@ -64,9 +62,7 @@ def area_table(ranking: Ranking, top: int | None) -> pd.DataFrame:
     unexplained = areas["unexplained_kwh"].clip(lower=0)
     areas["caught_kwh"] = areas["caught_kwh"].clip(upper=unexplained)
     areas["suspects_kwh"] = areas["suspects_kwh"].clip(upper=unexplained - areas["caught_kwh"])
-    left = areas["left_over_kwh"] = unexplained - areas["caught_kwh"] - areas["suspects_kwh"]
-    sound = areas["faults"].fillna("") == ""
-    areas["likely_hook"] = (left > HOOK_SHARE * unexplained) & (left > HOOK_RATE * areas["supplied_kwh"]) & sound
+    areas["left_over_kwh"] = unexplained - areas["caught_kwh"] - areas["suspects_kwh"]
     areas = areas.sort_values(
         ["period", "unexplained_kwh", "area_id"], ascending=[True, False, True], ignore_index=True
     )

@@ -22,7 +22,7 @@ def test_a_suspect_accounts_for_one_areas_loss_and_nobody_for_a_hook(run, hooked
     assert areas["rank"][["E", "C"]].tolist() == [1, 2] and pd.isna(areas.loc["F", "rank"])
     assert areas["unexplained_kwh"][["E", "C"]].tolist() == pytest.approx([900, 235], rel=0.3)
     assert areas.loc["C", "suspect_ids"] == "C03" and areas.loc["C", "suspects_kwh"] > areas.loc["C", "left_over_kwh"]
-    assert areas.index[areas["likely_hook"]].tolist() == ["E"]
+    assert areas.loc["E", "left_over_kwh"] > 900 / 2 > 2 * areas["left_over_kwh"].drop("E").max()
     del tables["line_loss"]
     with pytest.raises(InputError, match="Add a line_loss table"):
         run.areas(tables)
