@@ -11,12 +11,10 @@ model:
     trees: {_target_: lightning_modules.members.stopped_trees.StoppedTrees}
   trees: 2000  # at most
   extra_trees: true
-  learning_rate: 0.04
-  num_leaves: 32
-  min_data_in_leaf: 20
-  feature_fraction: 0.12
-  bagging_fraction: 1
+  learning_rate: 0.05
+  num_leaves: 12  # deeper trees rank no better, and score slowly
+  min_data_in_leaf: 30
+  feature_fraction: 0.3
   lambda_l2: 30
-  max_bin: 31
 data:
   features: context
