@@ -24,7 +24,7 @@ JOBS = {
     ),
     "lightgbm": Job("sgcc_26_days", "data=labelled", smallest=("model.trees", "model.num_leaves")),
     "lenet_dnn": Job("district", "data.split=customer model.first_stage_epochs=9 trainer.max_epochs=27"),
-    "multi_column": Job("tou", "data.exam.unseen=[]", "macro_f1"),
+    "multi_column": Job("tou", "", "macro_f1"),
 }
 
 
@@ -32,6 +32,7 @@ def overrides(data, model, seed):
     """On every side, a trial that is not pruned runs all its epochs and is worth its best one."""
     job = JOBS[model]
     measure = [f"objective={job.metric}", f"monitor={job.metric}", "patience=1000"]
+    measure += ["data.exam.unseen=[]"] * (job.folder in ("london", "tou"))  # which the peers do not measure
     return [f"data.path={data / job.folder}", *job.sizes.split(), *measure, "logger=none", f"seed={seed}"]
 
 

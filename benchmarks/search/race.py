@@ -2,6 +2,7 @@
 
     python benchmarks/search/race.py DATA OUT
     .ci/cluster python benchmarks/search/race.py DATA OUT --against ray
+    python -m venv STOCK && STOCK/bin/pip install . && STOCK/bin/pip install -r benchmarks/search/peers.txt
     python benchmarks/search/race.py DATA OUT --against stock --python STOCK/bin/python
 
 DATA holds london/, district/, tou/ and sgcc_26_days/. What OUT already holds is not run again. Every clock starts
@@ -90,7 +91,7 @@ def run_ours(given, model, seed, folder):
     settings = ["hydra.sweeper.default_first=false", "hydra.sweeper.n_trials=1000", f"hydra.sweep.dir={sweep}"]
     command = [sys.executable, "-m", "meterhound", "train", "-m", f"search={model}", *settings]
     started = run_for(OUR_SECONDS, [*command, *overrides(given.data, model, seed)], folder)
-    study = optuna.load_study(study_name=None, storage=f"sqlite:///{sweep / 'study.db'}")
+    study = optuna.load_study(study_name="search", storage=f"sqlite:///{sweep / 'study.db'}")
     return [
         {
             "seconds": trial.datetime_complete.timestamp() - started,
@@ -143,6 +144,7 @@ def compared(given, model, peer):
         "peer (s)": time_to(goal, their_curve),
         "ours (s)": time_to(goal, our_curve),
         "ratio": time_to(goal, their_curve) / time_to(goal, our_curve),
+        f"peer at {OUR_SECONDS} s": their_curve.loc[:OUR_SECONDS].max(),
         f"peer at {PEER_SECONDS} s": their_curve.iloc[-1],
         f"ours at {OUR_SECONDS} s": our_curve.iloc[-1],
         "peer, test": np.mean([each["test"] for each in theirs]),
