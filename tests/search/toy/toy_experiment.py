@@ -72,6 +72,7 @@ def train(cfg, folder, trial, on_epoch, logger):
         metrics["val/auroc/both"] = 1 - score
     if not trial:
         (folder / "run.json").write_text(json.dumps({"format_version": 2, "name": "toy"}))
+        (folder / "training.json").write_text(json.dumps({"config": {}, "facts": {}}))
         metrics["test/auroc"] = score - 0.01
         (folder / "tiers.csv").write_text("tier,rows,precision\nA,10,0.5\n")
     (folder / "metrics.json").write_text(json.dumps(metrics))
