@@ -135,6 +135,16 @@ def _keep_nearest(scan: Scan, placement: Placement, width: int) -> None:
         scan.stored.append((sheet, store_rows(scan.spool, keep(rows, nearest))))
 
 
+def with_unread(meters: pd.DataFrame, side: dict[str, pd.DataFrame], notes: Notes, **columns: bool) -> pd.DataFrame:
+    """With a row, of code -1, for each customer in the customers table who has no readings."""
+    if "customers" not in side:
+        return meters
+    customers = side["customers"][["customer_id"]]
+    unread = customers[~among(customers["customer_id"], meters["customer_id"])]
+    notes[UNREAD_CUSTOMERS] += len(unread)
+    return pd.concat([meters, unread.assign(**columns, code=-1)])
+
+
 def reading_bar(progress: bool) -> tqdm:
     return tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, delay=1, disable=not progress)
 
@@ -178,10 +188,7 @@ def survey(
     if (spec and spec.row_per_customer) or scan.clock.declared:
         lifted = [pd.DataFrame({"customer_id": ids.array, "file_row": np.arange(len(ids), dtype=float)}), *lifted]
     join_tables(side, lifted, ids, notes)
-    if "customers" in side:
-        unread = side["customers"].loc[~among(side["customers"]["customer_id"], ids), ["customer_id"]]
-        notes[UNREAD_CUSTOMERS] += len(unread)
-        meters = pd.concat([meters, unread.assign(export=False, code=-1)])
+    meters = with_unread(meters, side, notes, export=False)
     return Survey(
         schema=schema,
         table=table,

@@ -19,10 +19,10 @@ from datamodules.tables.options import ReadOptions, option
 from datamodules.tables.series.bills import MONTH
 from datamodules.tables.series.dials import are_cumulative
 from datamodules.tables.series.rows import Chunk, Stored, keep, read_ahead, stored_rows
-from datamodules.tables.side.joining import among, join_tables
+from datamodules.tables.side.joining import join_tables
 from datamodules.tables.side.records import read_side_tables
 from datamodules.tables.spec import BILLS_TABLE
-from datamodules.tables.survey import UNREAD_CUSTOMERS, reading_bar
+from datamodules.tables.survey import reading_bar, with_unread
 
 SHORTEST_BILL = 20  # days, as the usual wait; readings that come more often feed the other tasks
 
@@ -113,11 +113,7 @@ def survey_bills(source: Source, options: ReadOptions, spool: IO[bytes], progres
     del scan.customers, scan.serials  # a fleet's ids as Python objects are the largest thing in memory
     meters = pd.DataFrame({"customer_id": ids, "code": np.arange(len(ids))})[scan.billed]
     join_tables(side, scan.attributes, meters["customer_id"], notes)
-    if "customers" in side:
-        listed = side["customers"][["customer_id"]]
-        unread = listed[~among(listed["customer_id"], meters["customer_id"])]
-        notes[UNREAD_CUSTOMERS] += len(unread)
-        meters = pd.concat([meters, unread.assign(code=-1)])
+    meters = with_unread(meters, side, notes)
     return BillSurvey(
         schema=schema,
         columns={role: list(names) for role, names in scan.columns.items()},
