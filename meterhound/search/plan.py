@@ -32,7 +32,7 @@ class Plan:
         if not asked:
             raise SweepError("objective.metric is empty: name the metric to search for.")
         self.objectives = dict(map(on_validation, asked if isinstance(asked, list) else [asked]))
-        self.metric = self.asked = next(iter(self.objectives))
+        self.asked = next(iter(self.objectives))
         self.sign = 1 if self.objectives[self.metric] == "maximize" else -1
         self.watched = on_validation(request.settings.prune_on or self.metric)
         # A run has one objective. Of several, it gets the first.
@@ -46,7 +46,10 @@ class Plan:
             f"{metric}/both" if f"{metric.removeprefix('val/')}/both" in known else metric: way
             for metric, way in self.objectives.items()
         }
-        self.metric = next(iter(self.objectives))
+
+    @property
+    def metric(self) -> str:
+        return next(iter(self.objectives))
 
     @property
     def selection(self) -> Selection:
