@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache, partial, reduce
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import duckdb
 import numpy as np
 import pandas as pd
+import torch
 from tqdm import tqdm
 
 from datamodules.cases import outcomes
@@ -35,6 +37,7 @@ COLUMNS = """customer_id period score rank tier verdict meter_fault load_change 
 start_date kwh_lost kwh_lost_in_period expected_gain reasons not_listed flagged random chance chart""".split()  # noqa: SIM905
 AUDIT_COLUMNS = ["evidence", "prevalence_low", "prevalence_high", "prevalence_source", "readings_until"]
 WORKING_COLUMNS = ["priority", "months", "lottery", "plan"]
+PARTITIONS_AT_ONCE = 2  # one is read and described while the model, on all its threads, scores the other
 
 Survey = Callable[[Scorer, PeriodScores], dict[str, pd.DataFrame]]
 
@@ -126,6 +129,17 @@ def _score_to_file(
     )
 
 
+def _score_here(
+    saved: SavedModel, options: ListOptions, survey: Survey | None, jobs: list[tuple[Partition, Path]]
+) -> Iterator[Scored]:
+    score, threads = partial(_score_to_file, saved, options, survey), min(torch.get_num_threads(), len(jobs))
+    if threads == 1:
+        yield from map(score, jobs)
+        return
+    with ThreadPoolExecutor(PARTITIONS_AT_ONCE) as pool:
+        yield from pool.map(score, jobs)
+
+
 @lru_cache(maxsize=1)
 def _opened(folder: Path, token: str) -> SavedModel:
     return SavedModel.load(folder)
@@ -193,7 +207,7 @@ def ranked_fleet(
 
             scoring = map_on_ray(ray[0], partial(_score_remotely, ray[1].resolve(), asked, survey), jobs)
         else:
-            scoring = map(partial(_score_to_file, saved, asked, survey), jobs)
+            scoring = _score_here(saved, asked, survey, jobs)
         done = list(tqdm(scoring, "Scoring", len(jobs), disable=not progress, unit="part"))
         simulated = any(part.simulated for part in done)
         periods = pd.concat([part.periods for part in done]).groupby(level=0).sum()

@@ -1,5 +1,6 @@
 """A model's outputs, for evaluation and for lists."""
 
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from datamodules.samples import rows_of
 from datamodules.tables.model import Tables
 from lightning_modules.detector import Detector
 from meterhound.runs.saved_model import SavedModel, joint_inputs
+
+MODEL_IN_USE = Lock()  # partitions are scored side by side, and a model need not be safe in threads
 
 
 @torch.no_grad()
@@ -39,7 +42,9 @@ def model_outputs(saved: SavedModel, tables: Tables, mask: np.ndarray) -> pd.Dat
     several = len(causes) > 1
     if rows.empty:
         return rows.assign(score=np.nan, **({"verdict": "", **dict.fromkeys(causes, np.nan)} if several else {}))
-    outputs = predict(saved.model, joint_inputs(saved.feature_sets, tables, rows))
+    inputs = joint_inputs(saved.feature_sets, tables, rows)
+    with MODEL_IN_USE:
+        outputs = predict(saved.model, inputs)
     rows["score"] = outputs[:, -1].numpy()
     if several:
         rows["verdict"] = np.array(VERDICTS)[saved.model.verdicts(outputs).numpy()]

@@ -64,6 +64,16 @@ def test_random_visits_have_their_chance_whatever_the_partitions(run, tables, mo
     assert set(parts["customer_id"][15:]) == set(rows["customer_id"][15:])
 
 
+def test_partitions_that_are_scored_side_by_side_give_the_same_list(run, tables, monkeypatch):
+    monkeypatch.setattr(fleet, "MIN_CUSTOMERS", 30)
+    monkeypatch.setattr(fleet, "PARTITION_CELLS", 1)
+    lists = []
+    for threads in (1, 2):
+        monkeypatch.setattr("torch.get_num_threads", lambda threads=threads: threads)
+        lists.append(run.score(tables))
+    pd.testing.assert_frame_equal(*lists)
+
+
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1), st.integers(1, 4), st.floats(0.1, 9))
 def test_nobody_who_could_make_the_top_is_out_of_reach(customers, top, power):
     score, kwh = (pd.Series(each, dtype=float) for each in zip(*customers, strict=True))

@@ -84,6 +84,7 @@ def _seconds(hour: str, minute: str, second: str | None, half: str | None) -> fl
     return seconds if seconds <= DAY and int(minute) < 60 else None
 
 
+@lru_cache(maxsize=2**16)  # each partition of a fleet has the same dates
 def read_date(text: str) -> Written | None:
     text = _COMPACT_TIME.sub(r"\1 \2:\3\4", unicodedata.normalize("NFKC", text).strip().lower().removeprefix("'"))
     text = _DOTTED_TIME.sub(r" \1:\2", text)
