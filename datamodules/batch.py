@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import TypeVar
 
+import numpy as np
 from torch import Tensor
 
 from datamodules.tables.model import CAUSES
@@ -35,6 +36,12 @@ class InputSpec:
     def size(self) -> int:
         """The values in one sample, over all its inputs."""
         return sum(map(prod, self.shapes.values()))
+
+
+def feature_matrix(arrays: dict[str, np.ndarray]) -> np.ndarray:
+    """Every input side by side, [rows, features]."""
+    inputs = [values.reshape(len(values), -1) for name, values in sorted(arrays.items()) if name not in LABEL_KEYS]
+    return inputs[0] if len(inputs) == 1 else np.hstack(inputs)
 
 
 def in_feature_set(inputs: dict[str, Value], number: int) -> dict[str, Value]:

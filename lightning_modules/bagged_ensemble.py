@@ -9,8 +9,7 @@ from torch import Tensor
 
 from datamodules.batch import InputSpec
 from lightning_modules.ensemble import Ensemble, split_shares, weights_of
-from lightning_modules.estimator import Arrays, EstimatorDetector, require_one_cause, take
-from lightning_modules.members.stopped_trees import StoppedTrees
+from lightning_modules.estimator import Arrays, require_one_cause, take
 from lightning_modules.registry import Block, SettingError
 
 FOLDS = 5  # saved models hold this many copies
@@ -43,33 +42,26 @@ class BaggedEnsemble(Ensemble):
         copies = {f"{name}_{fold}": block for name, block in models.items() for fold in range(FOLDS)}
         super().__init__(spec, copies, **shared)
         require_one_cause(self, spec)
-        if not all(isinstance(model, EstimatorDetector) for model in self.models.values()):
-            raise SettingError("One of model.models trains in epochs, and an ensemble is fitted in one step.")
         given = {key: share for key, share in shares.items() if share is not None}
         self.shares = np.array(weights_of(given, list(models)), float)
         self.free = np.array([f"{name}_share" not in given for name in models])
 
-    def fit(self, samples: Arrays, seed: int) -> Arrays:
+    def fit_models(self, samples: Arrays, seed: int) -> None:
         if len(np.unique(samples["customer"][samples["label"] > 0])) < 2:
             raise SettingError("The training split has one thief, and this model holds some out. Bring more labels.")
-        for step in self.before.values():
-            samples = step.fit_transform(samples, seed)
         folds, copies = folds_of(samples, seed), list(self.models.values())
         scores = np.zeros((len(folds), len(self.shares)))
         for fold in range(FOLDS):
             held = folds == fold % (folds.max() + 1)
             rest, held_out = take(samples, ~held), take(samples, held)
             for number, model in enumerate(copies[fold::FOLDS]):
-                own_seed = seed // 2 + 1000 * fold
-                stops = isinstance(model, StoppedTrees)
-                model.learned = model.fit_against(rest, held_out, own_seed) if stops else model.fit(rest, own_seed)
+                model.learned = model.fit_against(rest, held_out, seed // 2 + 1000 * fold)
                 with torch.no_grad():
                     scores[held, number] = model.predict(held_out).ravel()
         if self.free.any():
             found = fitted_shares(scores[:, self.free], samples["label"], samples["weight"])
             self.shares[self.free] = found * self.shares[self.free].sum()
         self.weights = list(self.shares.repeat(FOLDS) / FOLDS)
-        return {}
 
     def export(self) -> dict[str, Tensor]:
         return super().export() | {"weights": torch.tensor(self.weights, dtype=torch.float64)}

@@ -15,11 +15,14 @@ from lightning_modules.detector import Detector, checked
 from lightning_modules.estimator import Arrays, EstimatorDetector
 from lightning_modules.registry import Block, Component, SettingError, find_class
 
+OPINION = "opinion"  # a step's own outputs, [rows, causes], among the samples that it passes on
+
 
 class Step(nn.Module, Component, ABC):
     """What is done to samples before an ensemble's models see them. It learns into its `state_dict`."""
 
     spec: InputSpec  # of what it passes on
+    share = 0.0  # of the ensemble's score, which goes to its OPINION
 
     @abstractmethod
     def fit_transform(self, samples: Arrays, seed: int) -> Arrays:
@@ -126,18 +129,26 @@ class Ensemble(EstimatorDetector):
             raise SettingError(f"model.models.{networks[0]} trains in epochs, and an ensemble is fitted in one step.")
         for step in self.before.values():
             samples = step.fit_transform(samples, seed)
-        for model in self.models.values():
-            model.learned = model.fit(samples, seed)
+        self.fit_models(samples, seed)
         return {}
 
+    def fit_models(self, samples: Arrays, seed: int) -> None:
+        for model in self.models.values():
+            model.learned = model.fit(samples, seed)
+
     def predict(self, samples: Arrays) -> np.ndarray:
+        outputs, weights = [], []
         for step in self.before.values():
             samples = step.transform(samples)
+            if step.share:
+                outputs.append(samples.pop(OPINION))
+                weights.append(step.share)
         batch = {name: torch.from_numpy(values) for name, values in samples.items()}
-        outputs = np.stack(
-            [model(of_feature_set(batch, self.feature_sets[name])).numpy() for name, model in self.models.items()]
-        )
-        return averaged(outputs, self.weights, self.average)
+        outputs += [
+            model(of_feature_set(batch, self.feature_sets[name])).numpy() for name, model in self.models.items()
+        ]
+        weights += [(1 - sum(weights)) * weight for weight in self.weights]
+        return averaged(np.stack(outputs), weights, self.average)
 
     def verdicts(self, outputs: Tensor) -> Tensor:
         return torch.cat([1 - outputs.sum(1, keepdim=True), self.cause_weight * outputs], dim=1).argmax(1)

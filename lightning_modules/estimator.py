@@ -7,18 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from datamodules.batch import LABEL_KEYS, Batch, InputSpec
+from datamodules.batch import Batch, InputSpec
+from datamodules.batch import feature_matrix as feature_matrix  # for subclasses, as the manual has it
 from lightning_modules.detector import Detector
 from lightning_modules.registry import SettingError
 
 Arrays = dict[str, np.ndarray]
 FEWEST_OF_A_CLASS = 500  # rows that thinning leaves
-
-
-def feature_matrix(arrays: Arrays) -> np.ndarray:
-    """Every input side by side, [rows, features]."""
-    inputs = [values.reshape(len(values), -1) for name, values in sorted(arrays.items()) if name not in LABEL_KEYS]
-    return inputs[0] if len(inputs) == 1 else np.hstack(inputs)
 
 
 def take(samples: Arrays, rows: np.ndarray) -> Arrays:
@@ -62,6 +57,10 @@ class EstimatorDetector(Detector):
     @abstractmethod
     def fit(self, samples: Arrays, seed: int) -> Arrays:
         """All that `predict` will need, as `self.learned`."""
+
+    def fit_against(self, samples: Arrays, held_out: Arrays, seed: int) -> Arrays:
+        """`fit`, for a model that can use held-out rows to tell when to stop."""
+        return self.fit(samples, seed)
 
     @abstractmethod
     def predict(self, samples: Arrays) -> np.ndarray:

@@ -10,9 +10,10 @@ from pydantic import Field
 from sklearn.metrics import roc_auc_score
 
 from datamodules.base import MeterDataModule
+from datamodules.batch import feature_matrix
 from datamodules.errors import InputError
 from datamodules.labelled.labels import UNKNOWN, Labels, ends_before_catches, known_labels, like_ends
-from datamodules.labelled.probes import population_weights, quick_trees, side_by_side, trace_table
+from datamodules.labelled.probes import population_weights, quick_trees, trace_table
 from datamodules.labelled.shortcuts import find_shortcuts
 from datamodules.samples import Samples, Split
 from datamodules.settings import DataSettings, ExamSettings, Share
@@ -109,7 +110,7 @@ class CustomerData(MeterDataModule[TaskSettings]):
 
     def _without_rates(self, split: Split) -> np.ndarray:
         inputs = self.inputs(split.tables, split.rows[["customer", "period"]])
-        return side_by_side({name: values for name, values in inputs.items() if name != "rates"})
+        return feature_matrix({name: values.numpy() for name, values in inputs.items() if name != "rates"})
 
     def _weights(self) -> np.ndarray | None:
         everyone = self._everyone("train")

@@ -7,17 +7,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from datamodules.batch import Batch
-
 QUICK = {"objective": "binary", "num_leaves": 12, "feature_fraction": 0.3, "lambda_l2": 30, "max_bin": 31}
 TREES = 100
 HEAVIEST = 10  # times the mean weight
 TELLING_LIFT, TELLING_ERRORS = 1.5, 3
 TELLING_GAP = 0.05  # a rarer trace is worth less than the history that cutting it away would cost everyone
-
-
-def side_by_side(inputs: Batch) -> np.ndarray:
-    return np.hstack([values.flatten(1).numpy() for _, values in sorted(inputs.items())])
 
 
 def quick_trees(features: np.ndarray, label: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

@@ -44,10 +44,10 @@ def check_request(plan: Plan, space: Space) -> None:
 
 
 def check_metrics(plan: Plan) -> None:
-    reported = {name.removeprefix("val/") for name in plan.exam["metrics"]}
     for metric in (*plan.objectives, plan.watched[0]):
-        if (name := metric.removeprefix("val/")) not in reported:
-            raise SweepError(f"This data has no metric {name}. It has: {', '.join(sorted(reported))}.")
+        if not plan.reports(metric):
+            name = metric.removeprefix("val/")
+            raise SweepError(f"This data has no metric {name}. It has: {', '.join(plan.reported)}.")
 
 
 def few_positives_warning(exam: dict[str, Any]) -> str | None:

@@ -41,11 +41,18 @@ class Plan:
 
     def take_exam(self, exam: dict[str, Any]) -> None:
         """Where kinds of event are kept from training, a trial is measured on those and the familiar ones together."""
-        self.exam, known = exam, {name.removeprefix("val/") for name in exam["metrics"]}
+        self.exam = exam
         self.objectives = {
-            f"{metric}/both" if f"{metric.removeprefix('val/')}/both" in known else metric: way
+            f"{metric}/both" if self.reports(f"{metric}/both") else metric: way
             for metric, way in self.objectives.items()
         }
+
+    @property
+    def reported(self) -> list[str]:
+        return sorted({name.removeprefix("val/") for name in self.exam["metrics"]})
+
+    def reports(self, metric: str) -> bool:
+        return metric.removeprefix("val/") in self.reported
 
     @property
     def metric(self) -> str:
