@@ -3,7 +3,8 @@
     python benchmarks/families_left_out.py READINGS OUT
 
 A family is also left out of the others' mixtures, and the fixed modes that resemble it are left out with it. Each
-training has its own seed. What OUT already holds is not run again.
+training has its own seed. The last row is for all the families together, after a training that had them.
+What OUT already holds is not run again.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from pathlib import Path
 import pandas as pd
 
 from datamodules.weekly.generator.families import MIXABLE
+from datamodules.weekly.tampering import KINDS
 from meterhound import train
 
 RESEMBLING = {
@@ -24,17 +26,24 @@ RESEMBLING = {
 }
 
 
-def left_out(family, readings, folder):
+def detection_rates(metric, readings, folder, *overrides):
     if not (folder / "metrics.json").exists():
         shutil.rmtree(folder, ignore_errors=True)
-        train(
-            *("experiment=best_weekly", "logger=none", "trainer.enable_progress_bar=false"),
-            *(f"data.path={readings}", f"data.exam.unseen=[{family}]", f"seed={MIXABLE.index(family)}"),
-            *(f"data.tampering.shares.{mode}=0" for mode in RESEMBLING.get(family, ())),
-            folder=folder,
-        )
+        quiet = "logger=none", "trainer.enable_progress_bar=false"
+        train("experiment=best_weekly", f"data.path={readings}", *quiet, *overrides, folder=folder)
     metrics = json.loads((folder / "metrics.json").read_text())
-    return {split: metrics[f"{split}/dr_at_fpr/unseen"] for split in ("val", "test")}
+    return {split: metrics[f"{split}/{metric}"] for split in ("val", "test")}
+
+
+def left_out(family, readings, out):
+    resembling = [f"data.tampering.shares.{mode}=0" for mode in RESEMBLING.get(family, ())]
+    overrides = f"data.exam.unseen=[{family}]", f"seed={MIXABLE.index(family)}", *resembling
+    return detection_rates("dr_at_fpr/unseen", readings, out / family, *overrides)
+
+
+def trained_on(readings, out):
+    shares = [f"data.exam.shares.{kind}={int(kind in MIXABLE)}" for kind in KINDS]
+    return detection_rates("dr_at_fpr", readings, out / "none", *shares)
 
 
 if __name__ == "__main__":
@@ -43,5 +52,6 @@ if __name__ == "__main__":
         parser.add_argument(argument, type=Path)
     parser.add_argument("--only", nargs="+", choices=MIXABLE, default=MIXABLE)
     given = parser.parse_args()
-    table = pd.DataFrame({family: left_out(family, given.readings, given.out / family) for family in given.only})
-    print(f"DR at 1% FPR\n{table.assign(mean=table.mean(axis=1)).T.round(3)}")
+    table = pd.DataFrame({family: left_out(family, given.readings, given.out) for family in given.only})
+    table = table.assign(mean=table.mean(axis=1), none=trained_on(given.readings, given.out))
+    print(f"DR at 1% FPR, by the family left out\n{table.T.round(3)}")

@@ -13,7 +13,7 @@ data:
       scale: 0.1, bypass: 0.2, random_scale: 0.2, random_mean: 0.2, flatten: 0.1, reverse: 0.2, clip: 0, offset: 0,
       # The generator's families.
       curve: 0, appliances: 0, noise: 0, hours: 0, spells: 0, gradual: 0, moved: 0, smoothed: 0, copied: 0, mixed: 0,
-      allowance: 0, overflow: 0, lost_phase: 0,
+      arbitrary: 0, allowance: 0, overflow: 0, lost_phase: 0,
     }
     ranges: &ranges
       scale: [0.1, 0.8]

@@ -24,3 +24,4 @@ data:
       smoothed: 0.04
       copied: 0.04
       mixed: 0.04
+      arbitrary: 0.15

@@ -14,7 +14,9 @@ model:
     network: {_target_: lightning_modules.members.dense_network.DenseNetwork, muon: true}
     trees: {_target_: lightning_modules.boosted_trees.BoostedTrees}
   average: log_odds
-  steps: 1000           # of the network that finds each history's change
+  steps: 1500           # of the network that finds each history's change
+  finder_share: 0.5     # of the score is that network's own judgement; the two models share the rest
+  network_share: 0.25
   weeks_per_history: 5  # that the two models learn from
   honest_weight: 3      # of an honest week, beside a tampered one
   width: 256

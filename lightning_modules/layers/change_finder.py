@@ -9,6 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lightning_modules.layers.quick import Dropout
+
 WIDTH, CODE, SEARCH, HEAD = 128, 64, 24, 192
 NEAR, FAR = 1.5, 12  # weeks, over which the past fades by a factor of e
 
@@ -72,6 +74,7 @@ class ChangeFinder(nn.Module):
         self.evidence = nn.Linear(SEARCH, 1)
         self.compared = 4 * features + 3
         self.judge = nn.Sequential(
+            Dropout(0.2),
             nn.Linear(self.compared + features + 4 * CODE, HEAD),
             nn.GELU(),
             nn.Linear(HEAD, CODE),
@@ -122,9 +125,9 @@ class ChangeFinder(nn.Module):
         with torch.autocast("cpu", enabled=False):
             return Change(codes, *self._around_the_onset(weeks, roles, at))
 
-    def forward(self, weeks: Weeks, at: Tensor) -> tuple[Tensor, Tensor]:
-        """For training: the log odds of theft, which teach it what changes matter, and the onset."""
-        codes, onset, since, before, comparison = self.compare(weeks, at)
+    def forward(self, weeks: Weeks, at: Tensor) -> tuple[Tensor, Change]:
+        """The log odds of theft, which also teach it what changes matter, and the change."""
+        codes, onset, since, before, comparison = change = self.compare(weeks, at)
         context = [each @ codes for each in (onset, since, before)]
         logit = self.judge(torch.cat([comparison, weeks.values[:, at], codes[:, at], *context], dim=-1))
-        return logit[..., 0].float(), onset
+        return logit[..., 0].float(), change

@@ -1,14 +1,16 @@
 """A step that turns each row's history into a comparison of the weeks before and since its likeliest change."""
 
+from typing import Annotated
+
 import numpy as np
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.nn import functional
 
 from datamodules.batch import InputSpec
 from lightning_modules.detector import checked
-from lightning_modules.ensemble import Step
+from lightning_modules.ensemble import OPINION, Step
 from lightning_modules.estimator import Arrays
 from lightning_modules.layers.change_finder import ChangeFinder, Weeks
 from lightning_modules.layers.standardise import Standardise, fit_standardisers
@@ -37,10 +39,10 @@ def longest_histories(history: np.ndarray) -> np.ndarray:
 class CompareWeeks(Step):
     """Learns from the label of every week of a training history, and passes on `weeks_per_history` rows of each.
 
-    Features without a `history` pass through.
+    Its own judgement has `finder_share` of the score. Features without a `history` pass through.
     """
 
-    scoring_settings = ()
+    scoring_settings = ("finder_share",)
     usual_noise: Tensor
 
     @checked
@@ -50,13 +52,14 @@ class CompareWeeks(Step):
         steps: PositiveInt = 1000,
         weeks_per_history: PositiveInt = 5,
         honest_weight: PositiveFloat = 1,
+        finder_share: Annotated[float, Field(ge=0, lt=1)] = 0,
         bfloat16: bool = False,
     ) -> None:
         super().__init__()
         self.spec, self.steps, self.weeks_per_history, self.may_round = spec, steps, weeks_per_history, bfloat16
         self.honest_weight = honest_weight
         if "history" in spec.shapes:
-            features = spec.shapes["history"][1]
+            features, self.share = spec.shapes["history"][1], finder_share
             self.standardise, self.finder = Standardise(features), ChangeFinder(features)
             self.register_buffer("usual_noise", torch.ones(features))
             self.spec = InputSpec({"features": (self.finder.compared,)}, spec.causes)
@@ -70,6 +73,11 @@ class CompareWeeks(Step):
     def _features(self, history: Tensor, at: Tensor) -> np.ndarray:
         return self.finder.compare(self._weeks(history), at).comparison.numpy()
 
+    @torch.no_grad()
+    def _judged(self, history: Tensor, at: Tensor) -> Arrays:
+        logit, change = self.finder.eval()(self._weeks(history), at)
+        return {"features": change.comparison.numpy(), OPINION: logit.double().sigmoid()[..., None].numpy()}
+
     def _train(self, history: Tensor, label: Tensor, weight: Tensor) -> None:
         first = history[:FITTING_HISTORIES].float()
         fit_standardisers(self, {"history": first}, lambda batch: self.standardise(batch["history"]))
@@ -78,16 +86,16 @@ class CompareWeeks(Step):
 
         def loss(rows: Tensor) -> Tensor:
             at = spread_weeks(WEEKS_IN_A_STEP, history.shape[1])
-            (logit, onset), theft = self.finder(self._weeks(history[rows]), at), label[rows][:, at]
+            (logit, change), theft = self.finder(self._weeks(history[rows]), at), label[rows][:, at]
             counts = weight[rows][:, at]
             late = torch.arange(history.shape[1]) - label[rows].argmax(1)[:, None, None]
-            found = (onset * ((late == 0) + 0.3 * (late == 1))).sum(-1)
+            found = (change.onset * ((late == 0) + 0.3 * (late == 1))).sum(-1)
             missed = -((found + 0.02).log() * theft * counts).mean()
             return functional.binary_cross_entropy_with_logits(logit, theft, counts) + ONSET_WEIGHT * missed
 
         # A few hundred histories would be learned by heart in more passes than this.
         batches = [rows for _ in range(MOST_PASSES) for rows in torch.randperm(len(history)).split(BATCH_SIZE)]
-        train_one_cycle(self.finder, batches[: self.steps], loss, 0.1, 0.005, self.may_round, muon=True)
+        train_one_cycle(self.finder, batches[: self.steps], loss, 0.01, 0.005, self.may_round, muon=True)
 
     def fit_transform(self, samples: Arrays, seed: int) -> Arrays:
         if "history" not in samples:
@@ -113,7 +121,8 @@ class CompareWeeks(Step):
             return samples
         history, rows = samples["history"], np.arange(len(samples["history"]))
         longest, last = longest_histories(history), history.shape[1] - 1
-        features = np.empty((len(history), *self.spec.shapes["features"]), np.float32)
+        judged: Arrays = {"features": np.empty((len(history), *self.spec.shapes["features"]), np.float32)}
+        judged |= {OPINION: np.empty((len(history), 1))} if self.share else {}
         weeks = last - (longest - rows)
         alone = np.bincount(longest)[longest] == 1
         for group in (rows[alone], rows[~alone]):
@@ -122,6 +131,7 @@ class CompareWeeks(Step):
                 some = passes[start : start + BATCH_SIZE]
                 served = group[np.isin(longest[group], some)]
                 at, place = np.unique(weeks[served], return_inverse=True)
-                found = self._features(torch.from_numpy(history[some]), torch.from_numpy(at))
-                features[served] = found[np.searchsorted(some, longest[served]), place]
-        return {"features": features}
+                found = self._judged(torch.from_numpy(history[some]), torch.from_numpy(at))
+                for name, values in judged.items():
+                    values[served] = found[name][np.searchsorted(some, longest[served]), place]
+        return judged

@@ -67,6 +67,12 @@ def test_a_thief_keeps_their_hours_and_no_two_have_the_same():
     assert len(np.unique(weeks[:, 2, 0], axis=0)) > 190
 
 
+def test_arbitrary_thieves_differ_and_none_adds_energy():
+    homes = np.nan_to_num(HOMES, nan=0.1)
+    kept = recorded("arbitrary", homes)[0][:, ONSET:].sum((1, 2, 3)) / homes[:, ONSET:].sum((1, 2, 3))
+    assert kept.max() < 1.001 and kept.min() < 0.5 and len(np.unique(kept.round(2))) > 20
+
+
 @pytest.mark.parametrize("effect", MOVED)
 def test_moving_readings_keeps_each_days_energy(effect):
     homes = np.nan_to_num(HOMES)

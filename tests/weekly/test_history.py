@@ -3,13 +3,17 @@
 import numpy as np
 import pytest
 import torch
+from scipy.special import logit
 
 from datamodules.batch import InputSpec
 from datamodules.samples import rows_of
 from datamodules.simulation.households import simulate_households
 from datamodules.weekly.calendar import as_weeks
 from datamodules.weekly.fingerprint import LEVELS, fingerprints
+from lightning_modules.ensemble import OPINION
 from lightning_modules.members.changes import CompareWeeks, longest_histories
+from meterhound.config.components import build_model
+from meterhound.config.compose import compose, plain
 from tests.core.test_evaluation_rules import data_for
 
 HISTORY = "model=change_blend data.draws=1"
@@ -69,10 +73,21 @@ def test_training_labels_lie_on_the_weeks_that_were_tampered():
 
 def test_rows_that_share_one_pass_get_what_each_would_get_alone(long_data):
     history = long_data.samples("val").inputs["history"].numpy()[:130]
-    step = CompareWeeks(InputSpec({"history": history.shape[1:]}, ("theft",)))
+    step = CompareWeeks(InputSpec({"history": history.shape[1:]}, ("theft",)), finder_share=0.5)
     assert len(np.unique(longest_histories(history))) < 40
-    alone = np.concatenate([step.transform({"history": row[None]})["features"] for row in history])
-    np.testing.assert_allclose(step.transform({"history": history})["features"], alone, atol=2e-3)
+    together, alone = step.transform({"history": history}), [step.transform({"history": row[None]}) for row in history]
+    for name in ("features", OPINION):
+        np.testing.assert_allclose(together[name], np.concatenate([each[name] for each in alone]), atol=2e-3)
+
+
+def test_the_finder_has_its_share_of_the_log_odds(long_data):
+    config = plain(compose([*HISTORY.split(), "model.trees=5", "model.finder_share=0.4", "model.network_share=0.5"]))
+    model, history = build_model(config, long_data), long_data.samples("val").inputs["history"][:40]
+    model.fit({name: values.numpy() for name, values in long_data.training_samples(0).batch().items()}, 0)
+    passed = model.before["changes"].transform({"history": history.numpy()})
+    network, trees = (each({"features": torch.tensor(passed["features"])}) for each in model.models.values())
+    expected = 0.4 * logit(passed[OPINION]) + 0.3 * logit(network.numpy()) + 0.3 * logit(trees.numpy())
+    np.testing.assert_allclose(logit(model({"history": history}).numpy()), expected, atol=1e-6)
 
 
 def test_it_learns_to_find_the_week_of_a_change():

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from datamodules.weekly.generator.amounts import APPLIANCES, CURVES, NOISE, scaled, stopped
+from datamodules.weekly.generator.arbitrary import arbitrary
 from datamodules.weekly.generator.episodes import Effect, Episodes
 from datamodules.weekly.generator.forgeries import COPIED, MOVED, SMOOTHED
 from datamodules.weekly.generator.timing import GRADUAL, HOURS, SPELLS
@@ -24,6 +25,7 @@ Family = Literal[
     "allowance",
     "overflow",
     "lost_phase",
+    "arbitrary",
 ]
 MIXABLE = ("curve", "appliances", "noise", "hours", "spells", "gradual", "moved", "smoothed", "copied")
 
@@ -77,4 +79,4 @@ def families(allowed: Collection[str]) -> dict[str, Effect]:
     found["spells"] = _switched(SPELLS, {scaled: 10, stopped: 2, **inner})
     found["gradual"] = _switched(GRADUAL, {scaled: 10, **inner})
     found["mixed"] = _mixed({scaled: 1, **{found[name]: 1 for name in MIXABLE if name in allowed}})
-    return found | {"allowance": allowance, "overflow": overflow, "lost_phase": lost_phase}
+    return found | {"allowance": allowance, "overflow": overflow, "lost_phase": lost_phase, "arbitrary": arbitrary}
