@@ -11,6 +11,7 @@ from torch.nn import functional
 from datamodules.batch import Batch, InputSpec
 from lightning_modules.callbacks import RunningAverage
 from lightning_modules.detector import checked
+from lightning_modules.layers.side_features import SideFeatures
 from lightning_modules.layers.stacked import StackedConvolution, StackedLinear
 from lightning_modules.layers.standardise import Standardise
 from lightning_modules.two_part import TwoPartDetector, TwoPartNetwork
@@ -66,16 +67,17 @@ class LenetDnnNetwork(TwoPartNetwork):
         super().__init__()
         self.lenets = LeNets(folds, spec.shapes["series"], channels, dense)
         (features,) = spec.shapes["table"]
-        self.standardise = Standardise(features)
-        layers = [(nn.Linear(*pair), nn.Tanh()) for pair in pairwise([features + 1, *hidden, 2])]
+        self.standardise, self.side = Standardise(features), SideFeatures(spec)
+        layers = [(nn.Linear(*pair), nn.Tanh()) for pair in pairwise([1 + features + self.side.count, *hidden, 2])]
         self.second = nn.Sequential(*[layer for pair in layers for layer in pair][:-1])
 
-    def beside_table(self, first_logit: Tensor, table: Tensor) -> Tensor:
-        return torch.cat([8 * first_logit.sigmoid()[:, None] - 2, self.standardise(table.asinh())], dim=1)
+    def beside_table(self, first_logit: Tensor, batch: Batch) -> Tensor:
+        suspicion, table = 8 * first_logit.sigmoid()[:, None] - 2, self.standardise(batch["table"].asinh())
+        return torch.cat([suspicion, table, *self.side(batch)], dim=1)
 
     def encode(self, batch: Batch) -> Tensor:
-        """series [rows, 3, 31], table [rows, 20] → [rows, 21]."""
-        return self.beside_table(self.lenets(batch["series"]).mean(0), batch["table"])
+        """series [rows, 3, 31], table [rows, 20] → [rows, 21], and then any side features."""
+        return self.beside_table(self.lenets(batch["series"]).mean(0), batch)
 
     def finish(self, encoded: Tensor) -> Tensor:
         return self.second(encoded)
@@ -121,7 +123,7 @@ class LenetDnn(TwoPartDetector):
         if not training:
             return super().encode(batch, training)
         suspicion = self.network.lenets.out_of_fold(batch["series"], batch["customer"])
-        return self.network.beside_table(suspicion, batch["table"])
+        return self.network.beside_table(suspicion, batch)
 
     def loss(self, batch: Batch) -> Tensor:
         if self.is_complete(self.current_epoch):

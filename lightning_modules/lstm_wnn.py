@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from datamodules.batch import Batch, InputSpec
 from lightning_modules.detector import checked
+from lightning_modules.layers.side_features import SideFeatures
 from lightning_modules.layers.standardise import Standardise
 from lightning_modules.layers.wavelet_front_end import WaveletFrontEnd, log_load
 from lightning_modules.layers.wavelet_nodes import Wavelet, WaveletLayer
@@ -25,29 +26,31 @@ def in_steps(values: Tensor, step: int) -> Tensor:
 
 class LstmWnnNetwork(TwoPartNetwork):
     def __init__(
-        self, slots: int, widths: list[int], step: int, hidden: list[int], wavelet: Wavelet, front_end: str | None
+        self, spec: InputSpec, widths: list[int], step: int, hidden: list[int], wavelet: Wavelet, front_end: str | None
     ) -> None:
         super().__init__()
+        slots, self.side = spec.shapes["week"][-1], SideFeatures(spec)
         self.front_end = WaveletFrontEnd(front_end, slots) if front_end else None
         self.standardise = Standardise(self.front_end.features if self.front_end else slots)
         first_step = self.front_end.features if self.front_end else step
         steps = [first_step, *[step] * (len(widths) - 1)]
         self.cascade = nn.ModuleList(nn.LSTM(*sizes, batch_first=True) for sizes in zip(steps, widths, strict=True))
-        sizes = [widths[-1], *hidden]
+        sizes = [widths[-1] + self.side.count, *hidden]
         self.head = nn.Sequential(*(WaveletLayer(*pair, wavelet) for pair in pairwise(sizes)), nn.Linear(sizes[-1], 2))
 
     def encode(self, batch: Batch) -> Tensor:
-        """week [rows, 7, 48] → the first LSTM's steps, end to end."""
+        """week [rows, 7, 48] → the first LSTM's steps, end to end, and then any side features."""
         week = batch["week"]
-        return self.standardise(self.front_end(week) if self.front_end else log_load(week)).flatten(1)
+        steps = self.standardise(self.front_end(week) if self.front_end else log_load(week))
+        return torch.cat([steps.flatten(1), *self.side(batch)], dim=1)
 
     def finish(self, encoded: Tensor) -> Tensor:
         """The LSTMs run in the precision that they are given."""
-        values = encoded
+        values, side = encoded.tensor_split([encoded.shape[1] - self.side.count], dim=1)
         with torch.autocast("cpu", torch.bfloat16, enabled=encoded.dtype == torch.bfloat16):
             for lstm in self.cascade:
                 values = lstm(in_steps(values, lstm.input_size))[1][0][0]  # type: ignore[arg-type]
-        return self.head(values.to(self.standardise.mean.dtype))
+        return self.head(torch.cat([values, side], dim=1).to(self.standardise.mean.dtype))
 
 
 class LstmWnn(TwoPartDetector):
@@ -66,8 +69,7 @@ class LstmWnn(TwoPartDetector):
         front_end: str | None,
         **training: Any,
     ) -> None:
-        slots = spec.shapes["week"][-1]
-        super().__init__(LstmWnnNetwork(slots, widths, readings_per_step, hidden, wavelet, front_end), **training)
+        super().__init__(LstmWnnNetwork(spec, widths, readings_per_step, hidden, wavelet, front_end), **training)
 
     def encode(self, batch: Batch, training: bool) -> Tensor:
         encoded = super().encode(batch, training)

@@ -1,7 +1,7 @@
 """Three independent columns, one for each cause (Wang, Tang, Du and Li)."""
 
 import math
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Annotated, Any
 
 import torch
@@ -12,11 +12,13 @@ from torch.nn import functional
 from datamodules.batch import VERDICTS, Batch, InputSpec
 from lightning_modules.detector import checked
 from lightning_modules.layers.column_nodes import BinarisingLayer, PolynomialLayer
+from lightning_modules.layers.side_features import SideFeatures
 from lightning_modules.layers.standardise import Standardise
 from lightning_modules.network import NetworkDetector
 
 BINARISER = (1, 3, 7, 3, 1)
 BINARISER_WEIGHT = 0.1  # the step is steep: at full weight, its gradients undo what the reducers learned
+SIDE_DEGREE, SIDE_WEIGHT = 2, 0.3  # at the paper's degree and full weight, so many inputs saturate the nodes
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -29,9 +31,11 @@ def reducer_widths(inputs: int, compression: float, depth: int) -> list[int]:
 
 
 class Columns(nn.Module):
-    def __init__(self, columns: int, widths: list[int], degree: int) -> None:
+    def __init__(self, spec: InputSpec, widths: list[int], degree: int) -> None:
         super().__init__()
-        self.standardise = Standardise(widths[0])
+        self.standardise, self.side = Standardise(widths[0]), SideFeatures(spec)
+        columns = len(spec.causes)
+        self.from_side = PolynomialLayer(columns, self.side.count, widths[1], SIDE_DEGREE) if self.side.count else None
         self.reducer = nn.Sequential(*(PolynomialLayer(columns, *pair, degree) for pair in pairwise(widths)))
         pairs = list(pairwise(BINARISER))
         self.binariser = nn.Sequential(
@@ -41,7 +45,13 @@ class Columns(nn.Module):
 
     def reduce(self, batch: Batch) -> Tensor:
         """differences [rows, 48] → logits [columns, rows, 1]."""
-        return self.reducer(self.standardise(torch.asinh(10 * batch["differences"])) / 3)
+        first, *later = self.reducer
+        values = first(self.standardise(torch.asinh(10 * batch["differences"])) / 3)
+        if self.from_side:
+            values = values + SIDE_WEIGHT * self.from_side(self.side(batch)[0] / 2)
+        for layer in later:
+            values = layer(values)
+        return values
 
     def forward(self, batch: Batch) -> Tensor:
         """[rows, columns], in 0..1."""
@@ -70,7 +80,7 @@ class MultiColumn(NetworkDetector):
             raise ValueError("model.false_below must not be above model.true_above.")
         (inputs,) = spec.shapes["differences"]
         layers = reducer_widths(inputs, compression, depth) if widths is None else [inputs, *widths, 1]
-        super().__init__(Columns(len(spec.causes), layers, degree), **training)
+        super().__init__(Columns(spec, layers, degree), **training)
         self.false_below, self.true_above, self.reducer_epochs = false_below, true_above, reducer_epochs
 
     @torch.no_grad()
@@ -88,10 +98,9 @@ class MultiColumn(NetworkDetector):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """Weight decay would flatten the binarisers' step, and so cause self-faults."""
-        return [
-            {"params": self.network.get_submodule(name).parameters(), "weight_decay": decay}
-            for name, decay in (("reducer", self.weight_decay), ("binariser", 0))
-        ]
+        parts = {name: list(part.parameters()) for name, part in self.network.named_children()}
+        steps = parts.pop("binariser")
+        return [{"params": [*chain(*parts.values())]}, {"params": steps, "weight_decay": 0}]
 
     def verdicts(self, outputs: Tensor) -> Tensor:
         true = outputs > self.true_above

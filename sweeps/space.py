@@ -28,6 +28,11 @@ class SearchedKey:
         return self.key.lstrip("+") + (f" ({under})" if under else "")
 
 
+def in_drawing_order(entries: list[SearchedKey]) -> list[SearchedKey]:
+    """A choice is drawn before whatever depends on it."""
+    return sorted(entries, key=lambda entry: len(entry.conditions))
+
+
 class Undecided(Exception):
     """Carries the next parameter that a grid must branch on."""
 
@@ -35,19 +40,19 @@ class Undecided(Exception):
 class Space:
     def __init__(self, request: SweepRequest) -> None:
         self.request = request
-        typed = {each.key_or_group for each in request.overrides}
-        entries = [
-            entry for entry in self._read(request.settings.params or {}, ()) if entry.key.lstrip("+") not in typed
-        ]
+        self.declared = list(self._read(request.settings.params or {}, ()))
+        entries = [entry for entry in self.declared if not self._is_typed(entry.key)]
         for each in request.overrides:
             if each.is_sweep_override():
                 entries.append(
                     SearchedKey(each.get_key_element(), self._scalar(*str(each.input_line).split("=", 1)), ())
                 )
-        # A choice is drawn before whatever depends on it.
-        self.entries = sorted(entries, key=lambda entry: len(entry.conditions))
+        self.entries = in_drawing_order(entries)
         if not self.entries:
             raise SweepError("There is nothing to search: the space is empty, or the command line fixes all of it.")
+
+    def _is_typed(self, key: str) -> bool:
+        return any(each.key_or_group == key.lstrip("+") for each in self.request.overrides)
 
     def _read(self, params: dict[str, Any], conditions: Conditions, prefix: str = "") -> Iterator[SearchedKey]:
         for name, notation in params.items():
@@ -83,6 +88,12 @@ class Space:
                 for key, value in entry.conditions
             ):
                 yield entry
+
+    @property
+    def presets(self) -> list[dict[str, Any]]:
+        """Without those that set a key which has left the space: it is typed, or the study began without it."""
+        fixed = {entry.key for entry in self.declared} - {entry.key for entry in self.entries}
+        return [values for values in self.request.settings.presets if values and fixed.isdisjoint(values)]
 
     def draw(self, pick: Pick, chosen: dict[str, Any] | None = None) -> dict[str, Any]:
         """One value for each config key that applies, with `pick` choosing each parameter."""
@@ -134,7 +145,7 @@ class Space:
                 for choice in entry.dimension.choices or []:
                     self._check_point(under | {entry.key: choice})
         self._check_point({})
-        for values in self.request.settings.presets:
+        for values in self.presets:
             self.request.configure(values)
         if not self.request.settings.sampler:
             for entry in self.entries:
@@ -152,15 +163,14 @@ class Space:
 
     def keep(self, described: dict[str, str]) -> None:
         """Take the entries that `describe` once gave, but for those that the command line sets."""
-        typed = {each.key_or_group for each in self.request.overrides}
         today = {entry.name: entry for entry in self.entries}
-        entries = [entry for entry in self.entries if entry.key.lstrip("+") in typed]
+        entries = [entry for entry in self.entries if self._is_typed(entry.key)]
         for name, text in described.items():
             key, _, under = name.removesuffix(")").partition(" (")
-            if key not in typed:
+            if not self._is_typed(key):
                 parsed = self.request.parser.parse_overrides(under.split(", ") if under else [])
                 conditions = tuple((each.key_or_group, each.value()) for each in parsed)
                 entries.append(
                     SearchedKey(today[name].key if name in today else key, dimension_from_text(text), conditions)
                 )
-        self.entries = sorted(entries, key=lambda entry: len(entry.conditions))
+        self.entries = in_drawing_order(entries)

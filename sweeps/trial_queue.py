@@ -26,7 +26,7 @@ class TrialQueue:
                 self._repeat(trial)
         if settings.default_first and not any(map(is_default, trials)):
             self._enqueue({}, {DEFAULT: True})
-        for values in filter(None, settings.presets):
+        for values in space.presets:
             if all(trial.user_attrs.get(PRESET) != values for trial in trials):
                 self._enqueue(values, {PRESET: values})
         self.waiting = len(study.get_trials(deepcopy=False, states=[TrialState.WAITING]))

@@ -28,16 +28,21 @@ JOBS = {
 }
 
 
+def ready_space(model):
+    return yaml.safe_load((files("conf") / "search" / f"{model}.yaml").read_text())["hydra"]["sweeper"]["params"]
+
+
 def overrides(data, model, seed):
     """On every side, a trial that is not pruned runs all its epochs and is worth its best one."""
     job = JOBS[model]
     measure = [f"objective={job.metric}", f"monitor={job.metric}", "patience=1000"]
+    measure += ["data.features=paper"] * any("data.features" in key for key in ready_space(model))
     measure += ["data.exam.unseen=[]"] * (job.folder in ("london", "tou"))  # which the peers do not measure
     return [f"data.path={data / job.folder}", *job.sizes.split(), *measure, "logger=none", f"seed={seed}"]
 
 
 def flat_space(model):
-    """Our space for the peers, which take a list as its length and its items."""
+    """Our space on the paper's inputs for the peers, which take a list as its length and its items."""
 
     def spec(notation):
         span = Scalar.parse(OverridesParser.create().parse_override(f"key={notation}")).distribution
@@ -45,9 +50,10 @@ def flat_space(model):
             return ["choice", *points("", span)]
         return ["log" if span.log else "linear", span.low, span.high]
 
-    space = {}
-    declared = yaml.safe_load((files("conf") / "search" / f"{model}.yaml").read_text())
-    for key, notation in declared["hydra"]["sweeper"]["params"].items():
+    space, declared = {}, ready_space(model)
+    for key, notation in (declared.get("data.features=paper", {}) | declared).items():
+        if key.startswith("data.features"):
+            continue
         if isinstance(notation, str):
             space[key] = spec(notation)
         else:

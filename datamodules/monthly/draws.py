@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from datamodules.batch import Batch
 from datamodules.cases import CaseLabels
 from datamodules.features.named import Features
 from datamodules.monthly.context import context_features
@@ -18,13 +17,13 @@ DRAW_CUSTOMERS = 5000  # most customers in one draw of injected theft
 DRAW_DATES = 4  # days on which each draw is looked at
 
 
-def history_inputs(
+def history_features(
     features: Callable[[District, int], pd.DataFrame], district: District, customers: pd.Series, stops: np.ndarray
-) -> Batch:
+) -> Features:
     """Each customer's features, from the days before their stop."""
     tables = (features(district, stop).iloc[customers[stops == stop]] for stop in np.unique(stops))
     blocks = [Features(table.to_numpy(), list(table)) for table in tables]
-    return Inputs(features=Features.of_blocks(blocks, stops))
+    return Features.of_blocks(blocks, stops)
 
 
 def context_draw(
@@ -50,7 +49,7 @@ def context_draw(
     months = np.searchsorted(district.month_stops, stops)
     rows = rows_of(usable[:, months] & ~injected.unclear(stops), label=injected.stealing(stops).astype(int))
     rows = rows.iloc[thinned(rows, size, rng)].reset_index(drop=True)
-    inputs = history_inputs(context_features, district, rows["customer"], stops[rows["period"]])
+    inputs = Inputs(features=history_features(context_features, district, rows["customer"], stops[rows["period"]]))
     return Samples(
         rows.assign(customer=kept[rows["customer"]], kind=injected.kind[rows["customer"]], weight=1.0, trusted=False),
         inputs,

@@ -22,7 +22,7 @@ from datamodules.monthly.balance.findings import fleet_features
 from datamodules.monthly.calibration import recorded_and_injected
 from datamodules.monthly.context import context_features
 from datamodules.monthly.district import District, month_periods
-from datamodules.monthly.draws import context_draw, history_inputs
+from datamodules.monthly.draws import context_draw, history_features
 from datamodules.monthly.explanations import loss_signs
 from datamodules.monthly.injection import Injected, TheftInjection, thinned
 from datamodules.monthly.lists import companions, field_lists, published_lists
@@ -55,7 +55,7 @@ class MonthlyExam(ExamSettings):
 
 class MonthlySettings(DataSettings):
     exam: MonthlyExam
-    features: Literal["paper", "hand", "context", "balance"]
+    features: Literal["paper", "paper+context", "hand", "context", "balance"]
     lists: Literal["field", "published"]
     loss_threshold: Share
     unlisted_weight: Share
@@ -89,15 +89,20 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
 
     def inputs(self, tables: Tables, rows: pd.DataFrame) -> Batch:
         district, view = District(tables), self.settings.features
+        stops = district.month_stops.clip(max=district.days)[rows["period"]]
         if view in HISTORY_FEATURES:
-            stops = district.month_stops.clip(max=district.days)[rows["period"]]
-            return history_inputs(HISTORY_FEATURES[view], district, rows["customer"], stops)
+            return Inputs(features=history_features(HISTORY_FEATURES[view], district, rows["customer"], stops))
         series, table = paper_features(district, rows, self.encoders, self.settings.loss_threshold)
         if view == "hand":
             return Inputs(
                 features=Features.of(series_summaries(series) | dict(zip(TABLE_FEATURES, table.T, strict=True)))
             )
-        return Inputs(series=series, table=Features(table, list(TABLE_FEATURES)))
+        side = (
+            {}
+            if view == "paper"
+            else {"features": history_features(context_features, district, rows["customer"], stops)}
+        )
+        return Inputs(series=series, table=Features(table, list(TABLE_FEATURES)), **side)
 
     def estimates(self, tables: Tables, fall: Fall) -> dict[str, np.ndarray]:
         if self.settings.features != "balance":
@@ -227,7 +232,7 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
 
     def _recorded_samples(self) -> Samples:
         tables, rows = self.split("train").tables, self.listed_months()
-        if self.settings.features != "paper":  # reversal is for a network that reads the series
+        if not self.settings.features.startswith("paper"):  # reversal is for a network that reads the series
             rows = rows[~rows["reversed"] | (self.settings.lists == "published")]
         if self.settings.injection.rate:  # the injected districts bring the uncaught customers
             kept = (rows["label"] > 0) | rows["trusted"]

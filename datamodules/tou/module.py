@@ -48,11 +48,15 @@ class EventInjection(EventMix):
 class TouSettings(DataSettings):
     exam: TouExam
     injection: EventInjection
-    features: Literal["paper", "hand", "context", "history"]
+    features: Literal["paper", "paper+context", "hand", "context", "history"]
     training_only = ("injection",)
 
     @property
     def with_context(self) -> bool:
+        return self.features in ("paper+context", "context", "history")
+
+    @property
+    def takes_short_histories(self) -> bool:
         return self.features in ("context", "history")
 
 
@@ -67,24 +71,25 @@ class TouData(MeterDataModule[TouSettings]):
     def exclusions(self, tables: Tables) -> dict[str, np.ndarray]:
         read = was_read(tables.series.values)
         found = {"the month's registers are missing": ~read, "last month is missing": ~earlier(read, 1, False)}
-        if self.settings.exam.year_on_year and not self.settings.with_context:
+        if self.settings.exam.year_on_year and not self.settings.takes_short_histories:
             found["the same month last year is missing"] = ~earlier(read, YEAR, False)
         return found
 
     def inputs(self, tables: Tables, rows: pd.DataFrame) -> Batch:
         registers, yearly = complete(tables.series.values), self.settings.exam.year_on_year
         meter, month = rows["customer"].to_numpy(), rows["period"].to_numpy()
-        if self.settings.features == "paper":
+        view, inputs = self.settings.features, dict[str, Features | np.ndarray]()
+        if view in ("paper", "paper+context"):
             values, names = differences(registers, meter, month, yearly)
-            return Inputs(differences=Features(values / past_level(registers)[meter, month, None], names))
-        if self.settings.features == "hand":
+            inputs["differences"] = Features(values / past_level(registers)[meter, month, None], names)
+        if view == "hand":
             values, names = differences(np.log1p(registers.clip(0)), meter, month, yearly)
-            return Inputs(features=Features(values.astype(np.float32), names))
-        months = seasoned(registers, tables.series.times, meter, month, np.array(self.encoders["usual_steps"]))
-        return Inputs(
-            features=context_features(months),
-            **(forecast_inputs(months) if self.settings.features == "history" else {}),
-        )
+            inputs["features"] = Features(values.astype(np.float32), names)
+        if self.settings.with_context:
+            months = seasoned(registers, tables.series.times, meter, month, np.array(self.encoders["usual_steps"]))
+            inputs["features"] = context_features(months)
+            inputs |= forecast_inputs(months) if view == "history" else {}
+        return Inputs(**inputs)
 
     def onset(self, history: History) -> int:
         """A verdict is on what began in the month itself."""
@@ -158,7 +163,7 @@ class TouData(MeterDataModule[TouSettings]):
         injection = without(settings.injection, self.unseen_kinds)
         recorded = where(split, split.rows["evaluable"])
         pieces = [(recorded, 1.0)]
-        if settings.with_context:  # it also scores new meters, so it must have seen some
+        if settings.takes_short_histories:  # it also scores new meters, so it must have seen some
             pieces.append((with_short_histories(recorded, rng), SHORT_HISTORY_WEIGHT))
         else:
             split = recorded

@@ -29,6 +29,7 @@ from datamodules.weekly.tampering import Kind, Tampering
 from datamodules.weekly.task import TASK
 from datamodules.weekly.views import HISTORY_VIEWS, WEEK_VIEWS, fit_view
 
+DRAWN_OFTEN = ("history", "paper+context")
 FEWEST_HISTORIES = 20  # in a draw, however small `epoch_size` is
 
 
@@ -45,7 +46,7 @@ class WeeklySettings(DataSettings):
     trusted_weight: PositiveFloat
     variation: float = Field(ge=0, le=2)
     honest_changes: HonestChanges = HonestChanges()
-    features: Literal["paper", "hand", "long_term", "context", "history"]
+    features: Literal["paper", "paper+context", "hand", "long_term", "context", "history"]
     training_only = ("tampering", "trusted_weight", "variation", "honest_changes")
 
 
@@ -126,10 +127,10 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
         split, settings = self.split("train"), self.settings
         injector = self.prepared("injector", lambda: Injector(split, self._weeks(split.tables)), self.device)
         rows, tampering = split.rows, without(settings.tampering, self.unseen_kinds)
-        if settings.features == "history":
-            return self._draw_histories(injector, tampering, rng)
         if settings.features in HISTORY_VIEWS:
-            injector, rows = injector.some_customers(rows, rng)
+            injector, rows = injector.some_customers(rows, rng, self._histories_in_a_draw(injector.weeks.shape[1]))
+        if settings.features == "history":
+            return self._draw_histories(injector, rows, tampering, rng)
         if settings.epoch_size is not None and settings.epoch_size < len(rows):
             rows = rows.iloc[np.sort(rng.choice(len(rows), settings.epoch_size, replace=False))]
         if settings.features in WEEK_VIEWS:
@@ -142,14 +143,19 @@ class WeeklyData(MeterDataModule[WeeklySettings]):
         samples = Samples(self._weighted(rows), inputs)
         return samples.take(np.flatnonzero(~rows["faint"])) if rows["faint"].any() else samples
 
+    def _histories_in_a_draw(self, weeks: int) -> int | None:
+        """Where an epoch is many draws, or training many epochs, each takes all the weeks of a few customers."""
+        size = self.settings.epoch_size
+        return max(size // weeks, FEWEST_HISTORIES) if size and self.settings.features in DRAWN_OFTEN else None
+
     def _weighted(self, rows: pd.DataFrame, if_honest: np.ndarray | float = 1.0) -> pd.DataFrame:
         if_honest = if_honest * np.where(rows["trusted"], self.settings.trusted_weight, 1.0)
         return rows.assign(weight=np.where(rows["label"] == 0, if_honest, ~rows["faint"]))
 
-    def _draw_histories(self, injector: Injector, tampering: Tampering, rng: np.random.Generator) -> Samples:
+    def _draw_histories(
+        self, injector: Injector, rows: pd.DataFrame, tampering: Tampering, rng: np.random.Generator
+    ) -> Samples:
         split, settings, changes = self.split("train"), self.settings, self.settings.honest_changes
-        most = settings.epoch_size and max(settings.epoch_size // injector.weeks.shape[1], FEWEST_HISTORIES)
-        injector, rows = injector.some_customers(split.rows, rng, most)
         injector, rows = injector.varied(rows, settings.variation, rng, changes.other_season)
         injector.weeks = injector.weeks.cpu()
         hourly = is_hourly(injector.weeks.numpy())

@@ -22,10 +22,18 @@ def _summaries(weeks: Tensor) -> Features:
     return weekly_summaries(fill_gaps(weeks).numpy(), known)
 
 
-def _context(weeks: Tensor, periods: pd.PeriodIndex, index: tuple[Tensor, ...], encoders: dict[str, Any]) -> Batch:
+def _context(weeks: Tensor, periods: pd.PeriodIndex, index: tuple[Tensor, ...], encoders: dict[str, Any]) -> Inputs:
     summaries = _summaries(weeks)
     adjusted = less_season(summaries.values, periods, encoders["season"])
     return Inputs(features=context_features(summaries, adjusted, index[0].numpy(), index[1].numpy()))
+
+
+def _paper_and_context(
+    weeks: Tensor, periods: pd.PeriodIndex, index: tuple[Tensor, ...], encoders: dict[str, Any]
+) -> Inputs:
+    inputs = _context(weeks, periods, index, encoders)
+    inputs.update(WEEK_VIEWS["paper"](weeks[index]))
+    return inputs
 
 
 # These see the scored weeks alone, [rows, 7, 48].
@@ -38,6 +46,7 @@ WEEK_VIEWS: dict[str, Callable[[Tensor], Batch]] = {
 HISTORY_VIEWS: dict[str, Callable[[Tensor, pd.PeriodIndex, tuple[Tensor, ...], dict[str, Any]], Batch]] = {
     "long_term": long_term,
     "context": _context,
+    "paper+context": _paper_and_context,
     "history": history_inputs,
 }
 
@@ -45,4 +54,4 @@ HISTORY_VIEWS: dict[str, Callable[[Tensor, pd.PeriodIndex, tuple[Tensor, ...], d
 def fit_view(view: str, weeks: Tensor, periods: pd.PeriodIndex) -> dict[str, Any]:
     if view == "history":
         return {"season": history_season(weeks, periods)}
-    return {"season": usual_season(_summaries(weeks).values, periods)} if view == "context" else {}
+    return {"season": usual_season(_summaries(weeks).values, periods)} if view.endswith("context") else {}

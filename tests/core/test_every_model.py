@@ -15,6 +15,7 @@ from meterhound.tasks import tasks
 CHOICES = [
     *(f"model={path.name.removesuffix('.yaml')}" for path in (files("conf") / "model").iterdir()),
     *(f"experiment=best_{task}" for task in ("weekly", "monthly")),  # the others are models as they stand
+    *(f"model={model} data.features=paper+context" for model in ("lstm_wnn", "lenet_dnn", "multi_column")),
     *(f"model=lightgbm data={data}" for data in ("fujian_monthly", "tou_diff", "labelled")),
 ]
 SIZES = {

@@ -49,6 +49,17 @@ def test_a_value_on_the_command_line_leaves_the_space(request_for):
     assert searched - pinned == {"model.learning_rate"}
 
 
+@pytest.mark.parametrize("model", ["lstm_wnn", "lenet_dnn", "multi_column"])
+def test_a_search_can_be_kept_to_the_papers_inputs(request_for, model):
+    free, kept = (Space(request_for(f"search={model}", *typed)) for typed in ([], ["data.features=paper"]))
+    assert [values["data.features"] for values in free.presets] == ["paper+context"]
+    trial = optuna.create_study().ask()
+    assert not kept.presets and {"data.features", "trainer.max_epochs"}.isdisjoint(kept.draw(partial(suggest, trial)))
+
+    free.keep(kept.describe())  # as a study that began without the choice does
+    assert not free.presets
+
+
 @pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
 @pytest.mark.parametrize(
     ("sampler", "pruner", "classes"),

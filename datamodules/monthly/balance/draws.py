@@ -10,9 +10,9 @@ from datamodules.monthly.balance.findings import fleet_features
 from datamodules.monthly.balance.model import group_rows
 from datamodules.monthly.context import HISTORY_DAYS
 from datamodules.monthly.district import District, of_customers
-from datamodules.monthly.draws import history_inputs
+from datamodules.monthly.draws import history_features
 from datamodules.monthly.injection import Injected, TheftInjection, reversed_in_time, with_later_start
-from datamodules.samples import Samples
+from datamodules.samples import Inputs, Samples
 from datamodules.tables.model import Tables
 
 SHORTEST_DRAW = 10  # days
@@ -54,6 +54,6 @@ def balance_draw(
     rows = rows.assign(label=injected.stealing(stop)[:, 0].astype(int))[usable & ~injected.unclear(stop)[:, 0]]
     if rows.empty:
         return Samples(rows, {})
-    inputs = history_inputs(fleet_features, District(injected.tables), rows["customer"], stop.repeat(len(rows)))
+    features = history_features(fleet_features, District(injected.tables), rows["customer"], stop.repeat(len(rows)))
     rows = rows.assign(customer=customers[rows["customer"]], weight=1.0, trusted=False)
-    return Samples(rows.reset_index(drop=True), inputs)
+    return Samples(rows.reset_index(drop=True), Inputs(features=features))
