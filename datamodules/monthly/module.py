@@ -97,12 +97,10 @@ class MonthlyData(MeterDataModule[MonthlySettings]):
             return Inputs(
                 features=Features.of(series_summaries(series) | dict(zip(TABLE_FEATURES, table.T, strict=True)))
             )
-        side = (
-            {}
-            if view == "paper"
-            else {"features": history_features(context_features, district, rows["customer"], stops)}
-        )
-        return Inputs(series=series, table=Features(table, list(TABLE_FEATURES)), **side)
+        inputs: dict[str, Features | np.ndarray] = {"series": series, "table": Features(table, list(TABLE_FEATURES))}
+        if view == "paper+context":
+            inputs["features"] = history_features(context_features, district, rows["customer"], stops)
+        return Inputs(**inputs)
 
     def estimates(self, tables: Tables, fall: Fall) -> dict[str, np.ndarray]:
         if self.settings.features != "balance":

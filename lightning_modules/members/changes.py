@@ -70,10 +70,6 @@ class CompareWeeks(Step):
         return Weeks.of(self.standardise(history.float()), known, self.usual_noise)
 
     @torch.no_grad()
-    def _features(self, history: Tensor, at: Tensor) -> np.ndarray:
-        return self.finder.compare(self._weeks(history), at).comparison.numpy()
-
-    @torch.no_grad()
     def _judged(self, history: Tensor, at: Tensor) -> Arrays:
         logit, change = self.finder.eval()(self._weeks(history), at)
         return {"features": change.comparison.numpy(), OPINION: logit.double().sigmoid()[..., None].numpy()}
@@ -108,7 +104,7 @@ class CompareWeeks(Step):
         for rows in torch.arange(len(history)).split(BATCH_SIZE):
             at = spread_weeks(self.weeks_per_history, history.shape[1])
             block = {
-                "features": self._features(history[rows], at),
+                "features": self._judged(history[rows], at)["features"],
                 "label": label[rows][:, at].long().numpy(),
                 "weight": weight[rows][:, at].numpy(),
                 "customer": samples["customer"][rows.numpy(), None].repeat(len(at), 1),

@@ -102,16 +102,21 @@ def shortlist(ranked: list[Candidate], plan: Plan) -> list[Candidate]:
     return top + [each for each in default if each not in top]
 
 
+def is_ahead(one: Candidate, other: Candidate, plan: Plan) -> bool:
+    """Beyond noise, on the folds that both ran. The first chose the default's rivals, so it cannot count against it."""
+    common = min(len(one.runs), len(other.runs))
+    folds = slice(int(common > 1 and is_default(other.trial)), common)
+    return plan.selection.beats(one.validated[folds], other.validated[folds])
+
+
 def _still_racing(racing: list[Candidate], plan: Plan) -> list[Candidate]:
     """Without those that failed, or that are behind beyond noise. The first run chose the racers, so it drops none."""
     racing = [each for each in racing if each.mean is not None]
     if not plan.steers or not racing or len(racing[0].runs) < 2:
         return racing
-    selection = plan.selection
-    racing.sort(key=lambda each: -selection.value(each.validated))
+    racing.sort(key=lambda each: -plan.selection.value(each.validated))
     kept = FEWEST_MEMBERS if plan.combines else 1
-    beaten = selection.beats(racing[0].validated, *(each.validated for each in racing[kept:]))
-    return racing[:kept] + [each for each, lost in zip(racing[kept:], beaten, strict=True) if not lost]
+    return racing[:kept] + [each for each in racing[kept:] if not is_ahead(racing[0], each, plan)]
 
 
 def _in_time(racing: list[Candidate], workers: int, seconds: float) -> list[Candidate]:

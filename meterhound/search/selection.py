@@ -69,10 +69,9 @@ class Selection:
             values += [measure(rng.poisson(size=customer.max() + 1)[customer]) for _ in range(RESAMPLES)]
         return values
 
-    def beats(self, one: Runs, *others: Runs) -> np.ndarray:
-        """For each of the others, whether `one` is ahead of it beyond noise."""
-        ours = self._resampled(one)
-        return np.array([(ours > self._resampled(other)).mean() >= BEYOND_NOISE for other in others])
+    def beats(self, one: Runs, other: Runs) -> bool:
+        """Whether `one` is ahead beyond noise."""
+        return bool((self._resampled(one) > self._resampled(other)).mean() >= BEYOND_NOISE)
 
     @staticmethod
     def mixture(models: Sequence[Runs], weights: np.ndarray) -> Runs:

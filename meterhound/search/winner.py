@@ -9,7 +9,7 @@ from optuna.trial import FrozenTrial
 from meterhound.runs.folder import METRICS_FILE
 from meterhound.runs.trial_files import MEMBER_FILE, Member
 from meterhound.search.plan import Plan
-from meterhound.search.race import Candidate, race, ranked_trials, shortlist
+from meterhound.search.race import Candidate, is_ahead, race, ranked_trials, shortlist
 from meterhound.search.record import WinnerRecord, read_json
 from sweeps.errors import SweepError
 from sweeps.folder import set_aside
@@ -29,18 +29,18 @@ class Winner:
 
 
 def best_single(finishers: list[Candidate], candidates: list[Candidate], plan: Plan) -> Candidate:
-    """The best mean. To replace the default, it must match its objective, and lead beyond noise on fresh folds."""
-    best = max(finishers, key=lambda each: -math.inf if each.mean is None else plan.sign * each.mean)
-    default = next((each for each in candidates if is_default(each.trial) and each.mean is not None), best)
-    if default is best or not plan.steers:
-        return best
-    common = min(len(best.runs), len(default.runs))
-    # The measure that steers can disagree with the objective.
-    lead = sum(ours - theirs for ours, theirs in zip(best.scores, default.scores, strict=False))
-    if plan.sign * lead < 0:
-        return default
-    fresh = slice(int(common > 1), common)
-    return best if plan.selection.beats(best.validated[fresh], default.validated[fresh])[0] else default
+    """The best mean, among those that match the default's objective and lead it beyond noise. Or else the default."""
+    ranked = sorted(finishers, key=lambda each: math.inf if each.mean is None else -plan.sign * each.mean)
+    default = next((each for each in candidates if is_default(each.trial) and each.mean is not None), None)
+    if default is None or not plan.steers:
+        return ranked[0]
+
+    def replaces(each: Candidate) -> bool:
+        # The measure that steers can disagree with the objective.
+        lead = sum(ours - theirs for ours, theirs in zip(each.scores, default.scores, strict=False))
+        return each.mean is not None and plan.sign * lead >= 0 and is_ahead(each, default, plan)
+
+    return next(filter(replaces, ranked), default)
 
 
 def best_mixture(among: list[Candidate], single: Candidate, plan: Plan) -> dict[Candidate, float]:
@@ -59,7 +59,7 @@ def best_mixture(among: list[Candidate], single: Candidate, plan: Plan) -> dict[
     folds = min(len(each.runs) for each in usable)  # a slow default may have left the race for lack of time
     models = [each.validated[:folds] for each in usable]
     weights, free = selection.weights(models, anchor=0), selection.weights(models)
-    if selection.beats(selection.mixture(models, free), selection.mixture(models, weights))[0]:
+    if selection.beats(selection.mixture(models, free), selection.mixture(models, weights)):
         weights = free
     if selection.value(selection.mixture(models, weights)) <= selection.value(models[0]):
         return {}

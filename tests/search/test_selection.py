@@ -10,7 +10,7 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from meterhound.runs.trial_files import MEMBER_FILE, Validated
-from meterhound.search.race import Candidate, Run
+from meterhound.search.race import Candidate, Run, _still_racing
 from meterhound.search.selection import Selection
 from meterhound.search.winner import best_mixture, best_single
 
@@ -40,7 +40,7 @@ def test_a_clear_gain_is_beyond_noise_and_an_equal_model_seldom_is():
     assert selection.beats(run(1, 0), run(2, 1))
     assert not selection.beats(run(2, 1), run(1, 0))
     assert not selection.beats(run(1, 0), run(1, 0))
-    assert sum(selection.beats(run(2, seed), run(2, 100 + seed)) for seed in range(50))[0] <= 10
+    assert sum(selection.beats(run(2, seed), run(2, 100 + seed)) for seed in range(50)) <= 10
 
 
 def test_equal_models_with_their_own_mistakes_share_the_weight_and_a_useless_one_gets_none():
@@ -74,3 +74,18 @@ def test_the_default_gives_way_only_to_a_clear_gain_that_costs_nothing_of_the_ob
     other = candidate(scores, run(noise, 0) + run(noise, 1) * 2)
     plan = SimpleNamespace(sign=1, steers=True, selection=Selection("bdr"))
     assert best_single([other], [other, default], plan) is (other if replaces else default)
+
+
+def test_a_clear_gain_replaces_the_default_even_if_a_doubtful_one_has_a_better_mean():
+    default = candidate([0.8, 0.8], run(2, 0) + run(2, 1), default=True)
+    doubtful, clear = (candidate([score] * 2, run(noise, 0) + run(noise, 1)) for score, noise in ((0.9, 2), (0.85, 1)))
+    plan = SimpleNamespace(sign=1, steers=True, selection=Selection("bdr"))
+    assert best_single([doubtful, clear], [doubtful, clear, default], plan) is clear
+
+
+@pytest.mark.parametrize(("tags", "stays"), [({"default": True}, True), ({}, False)])
+def test_the_default_races_on_until_it_is_behind_on_fresh_folds(tags, stays):
+    leader = candidate([0.9, 0.8], run(0.5, 0) + run(2, 1))
+    behind_at_first = candidate([0.8, 0.8], run(2, 0) + run(2, 1), **tags)
+    plan = SimpleNamespace(steers=True, combines=False, selection=Selection("bdr"))
+    assert (behind_at_first in _still_racing([behind_at_first, leader], plan)) == stays
