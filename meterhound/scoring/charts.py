@@ -37,7 +37,7 @@ def chart_column(fall: Fall, customers: np.ndarray) -> pd.Series:
         charts[row] = json.dumps(
             {
                 "paths": {name: svg_path(values, top) for name, values in lines.items()},
-                "top": f"{top:.3g} kWh a {'day' if history.unit == 'D' else 'month'}",
+                "top": f"{top:{',.0f' if top >= 100 else '.3g'}} kWh a {'day' if history.unit == 'D' else 'month'}",
                 "first": str(history.times[0]),
                 "last": str(history.times[-1]),
             }

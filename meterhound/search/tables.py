@@ -10,7 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 from meterhound.search.plan import Plan
 from meterhound.search.winner import Winner
 from sweeps.overrides import ABSENT
-from sweeps.tags import DEFAULT, PRESET, SCOUT, is_default, is_scout, tags
+from sweeps.tags import DEFAULT, PRESET, SCOUT, is_given, is_scout, tags
 
 FEWEST_FOR_IMPORTANCES = 4
 
@@ -26,11 +26,10 @@ def label(trial: FrozenTrial) -> str:
 def settings_table(trials: list[FrozenTrial], plan: Plan) -> pd.DataFrame:
     """A column per searched setting, of numbers or else of text."""
     drawn = [trial.user_attrs.get("values", {}) for trial in trials]
-    defaults = {key: plan.request.default(key) for key in sorted({key for values in drawn for key in values})}
     columns = {}
-    for key, default in defaults.items():
+    for key in sorted({key for values in drawn for key in values}):
         cells = [
-            default if is_default(trial) else values.get(key, ABSENT)
+            plan.request.default(key, values) if is_given(trial) and key not in values else values.get(key, ABSENT)
             for trial, values in zip(trials, drawn, strict=True)
         ]
         kind = float if all(cell is ABSENT or isinstance(cell, float) for cell in cells) else str

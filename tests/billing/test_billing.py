@@ -76,8 +76,9 @@ def test_the_list_gives_true_reasons_and_holds_back_the_caught_and_the_closed(ru
     counts = listed["reasons"].str.extract(r"Over (\d+) bills")[0].dropna().astype(int)
     assert len(counts) > 300 and (counts == bills.size()[counts.index]).all()
     assert not listed["reasons"].str.contains("nan|inf").any()
-    meterhound("score --top 5", run[0], run[2], "--out", tmp_path / "list.html")
-    assert (tmp_path / "list.html").read_text().count("kWh a month") >= 5
+    meterhound("score --top 100", run[0], run[2], "--out", tmp_path / "list.html")
+    tops = re.findall(r">([^<>]+) kWh a month<", (tmp_path / "list.html").read_text())
+    assert len(tops) == 100 and all(re.fullmatch(r"[\d,.]+", top) for top in tops) and any("," in top for top in tops)
 
 
 def test_a_score_does_not_depend_on_who_else_is_scored(run):
