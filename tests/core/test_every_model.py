@@ -12,11 +12,11 @@ from meterhound.config.components import build_data
 from meterhound.config.compose import compose, plain
 from meterhound.tasks import tasks
 
-PAPERS = ("lstm_wnn", "lenet_dnn", "multi_column")
+PAPERS = {"lstm_wnn": 4, "lenet_dnn": 4, "multi_column": 15}  # the epochs that each needs to learn
 CHOICES = [
     *(f"model={path.name.removesuffix('.yaml')}" for path in (files("conf") / "model").iterdir()),
     *(f"experiment=best_{task}" for task in ("weekly", "monthly")),  # the others are models as they stand
-    *(f"model={model} data.features=paper+context trainer.max_epochs=4" for model in PAPERS),
+    *(f"model={model} data.features=paper+context trainer.max_epochs={epochs}" for model, epochs in PAPERS.items()),
     *(f"model=lightgbm data={data}" for data in ("fujian_monthly", "tou_diff", "labelled")),
 ]
 SIZES = {
