@@ -36,7 +36,7 @@ def overrides(data, model, seed):
     """On every side, a trial that is not pruned runs all its epochs and is worth its best one."""
     job = JOBS[model]
     measure = [f"objective={job.metric}", f"monitor={job.metric}", "patience=1000"]
-    measure += ["data.features=paper"] * any("data.features" in key for key in ready_space(model))
+    measure += ["data.features=paper"] * ("data.features" in ready_space(model))
     measure += ["data.exam.unseen=[]"] * (job.folder in ("london", "tou"))  # which the peers do not measure
     return [f"data.path={data / job.folder}", *job.sizes.split(), *measure, "logger=none", f"seed={seed}"]
 

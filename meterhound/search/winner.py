@@ -36,9 +36,11 @@ def best_single(finishers: list[Candidate], candidates: list[Candidate], plan: P
         return ranked[0]
 
     def replaces(each: Candidate) -> bool:
+        if each is default or each.mean is None:
+            return False
         # The measure that steers can disagree with the objective.
         lead = sum(ours - theirs for ours, theirs in zip(each.scores, default.scores, strict=False))
-        return each.mean is not None and plan.sign * lead >= 0 and is_ahead(each, default, plan)
+        return plan.sign * lead >= 0 and is_ahead(each, default, plan)
 
     return next(filter(replaces, ranked), default)
 
